@@ -38,6 +38,8 @@ export interface QueryProblem {
   newType: string | null;
   message: string;
   nextStep: string | null;
+  /** Present where the result only gains a new column or field, as that of `SELECT *` does. */
+  isAddition?: true;
 }
 
 export interface ConsumerQuery {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { takes } from './define-method';
 import type { SchemaEdit } from './schema-edits';
+import { quotedPath } from './spark-quoting';
 
 /** The edits that lead from a table to the schema that someone has written down for it. */
 
@@ -41,6 +42,13 @@ export interface Proposal {
 }
 
 export const isOpen = ({ answer }: RenameQuestion) => answer === null;
+
+/** The columns that the edits drop although nobody was asked, since none could be their new name. */
+export function unaskedDrops({ questions, edits }: Proposal): string[] {
+  return edits
+    .flatMap(({ edit }) => (edit.op === 'drop' ? quotedPath(edit.column) : []))
+    .filter((column) => !questions.some((question) => question.column === column));
+}
 
 /** Whether the edits, if the rows allow them, leave nothing different. */
 export function isComplete({ questions, edits, unreachable }: Proposal): boolean {

@@ -10,7 +10,10 @@ function linesOf({ table, edits, unreachable, unchecked }: Proposal): string[] {
     ...(isSame ? [comment(`${table} needs no edit.`)] : []),
     ...unreachable.map((text) => comment(`${table}, not reached: ${text}`)),
     ...unchecked.map((text) => comment(`${table}, not compared: ${text}`)),
-    ...edits.flatMap(({ clause, objection }) => [
+    ...edits.flatMap(({ edit, clause, objection }) => [
+      ...(edit.op === 'drop'
+        ? [comment('The schema lacks this column. Its values go with it.')]
+        : []),
       ...(objection ? [comment(`Refused: ${objection}`)] : []),
       `ALTER TABLE ${table} ${clause};`,
     ]),

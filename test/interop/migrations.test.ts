@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { splitStatements } from '../../src-main/engine/expression/syntax/script';
 import { testService } from '../support/lake';
-import { statesIn, swap } from '../support/migrating';
+import { blocksIn, statesIn, swap } from '../support/migrating';
 import { SharedTable } from './delta/tables';
 import { sorted, spark } from './harness';
 import { sharedLake } from './iceberg-lake';
@@ -51,8 +51,7 @@ test('Spark finds a migrated lake as if it had run the file itself', async () =>
   await spark.sql(...splitStatements(script(theirs[0], theirs[1])).map(({ text }) => text));
 
   const service = testService();
-  const text = script(ours[0], ours[1]);
-  const plan = () =>
+  const plan = (text = script(ours[0], ours[1])) =>
     service.call('migration.plan', {
       path: lake.warehouse,
       script: { kind: 'text', name: 'swap.sql', text },
@@ -69,4 +68,7 @@ test('Spark finds a migrated lake as if it had run the file itself', async () =>
   }
   // The records outlast Spark's own commits.
   expect(statesIn((await plan()).review)).toEqual(['applied', 'applied']);
+  // Spark's run left no record, and a second would swap the columns back.
+  const { review } = await plan(theirs.map(swap).join(''));
+  expect(blocksIn(review).map(([, rule]) => rule)).toEqual(['applied-before', 'applied-before']);
 }, 240_000);

@@ -1,11 +1,17 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createDeltaFormat } from '../../src-main/engine/delta';
+import { SPARK_RULES as DELTA_RULES } from '../../src-main/engine/delta/spark-rules';
 import { parseDdl } from '../../src-main/engine/expression';
 import { createIcebergFormat } from '../../src-main/engine/iceberg';
 import { CatalogRegistry } from '../../src-main/engine/iceberg/catalogs';
+import { SPARK_RULES as ICEBERG_RULES } from '../../src-main/engine/iceberg/spark-rules';
 import { mapFields } from '../../src-main/engine/model/field-paths';
-import { checkConsumers, type FindTable } from '../../src-main/engine/operations/consumers';
+import {
+  checkConsumers,
+  type FindTable,
+  type LakeTable,
+} from '../../src-main/engine/operations/consumers';
 import { Tables } from '../../src-main/engine/operations/tables';
 import { LocalStorage } from '../../src-main/engine/storage/local';
 import { UNATTENDED } from '../../src-main/engine/util/task';
@@ -29,13 +35,20 @@ function schemaOf(columns: string) {
   );
 }
 
+/** A table of which the migration changes only the columns. */
+export function lakeTable(name: string, format: 'delta' | 'iceberg', before, after): LakeTable {
+  const rules = { delta: DELTA_RULES, iceberg: ICEBERG_RULES }[format];
+  const gains = { constraints: [], isAppendOnly: false, isRepartitioned: false };
+  return { name, rules, before, after, computed: [], gains };
+}
+
 /** Each table's columns before and, if they change, after. */
-export function lakeOf(tables: Record<string, string[]>, traits = {}): FindTable {
+export function lakeOf(tables: Record<string, string[]>): FindTable {
   return async (parts) => {
     const name = parts.slice(-2).join('.').toLowerCase();
     const [before, after = before] = tables[name] ?? [];
     if (!before) return undefined;
-    return { name, format: 'delta', before: schemaOf(before), after: schemaOf(after), ...traits };
+    return lakeTable(name, 'delta', schemaOf(before), schemaOf(after));
   };
 }
 

@@ -1,5 +1,5 @@
 import { relative, sep } from 'node:path';
-import { invalidInput, unsafe } from '../../contract/errors';
+import { unsafe } from '../../contract/errors';
 import { MIGRATION_REPORTS, type ReportFormat } from '../../contract/migration-reports';
 import {
   obstacleIn,
@@ -12,6 +12,7 @@ import { plural } from '../../contract/text';
 import { isUrl } from '../../engine/storage/locations';
 import type { CliCommand } from '../command';
 import { exitCodeAfter, exitCodes } from '../exit-codes';
+import { lakeAndFile, lakeAndFileArguments } from '../lake-and-file';
 import { choiceOption, nonEmpty } from '../options';
 import { reportFailedCommit } from '../outcomes';
 import type { CommandSession } from '../session';
@@ -29,7 +30,8 @@ interface MigrateOptions extends Options {
 
 const REVIEW_HELP = `
 It exits 1 if a statement is refused, is breaking or cannot be judged, or if a
-query breaks or changes. A policy decides which breaking changes and upgrades fail.`;
+query breaks or changes by more than a new column. A policy decides which
+breaking changes and upgrades fail.`;
 
 const MIGRATE_HELP = `
 Every statement is checked first. If one is refused, cannot be judged, or breaks
@@ -140,8 +142,7 @@ async function migrate(
   options: MigrateOptions,
 ): Promise<void> {
   const { output } = session;
-  const [path, file] = options.catalog && !second ? [undefined, first] : [first, second];
-  if (!file) throw invalidInput('Name a lake and a file.', 'Add --help to see how to use it.');
+  const { path, file } = lakeAndFile(first, second, options.catalog);
   const plan = await session.call('migration.plan', requestOf(path, file, options));
   const { review, steps } = plan;
   output.result({ plan }, [...reviewLines(review, file), ...stepLines(plan, options.details)]);
@@ -167,9 +168,7 @@ export function addMigrate(program: CliCommand): void {
   program
     .command('migrate')
     .description('Apply a file of ALTER TABLE statements, with one commit a table')
-    .usage('[options] [LAKE] <FILE>')
-    .argument('[LAKE]', 'the folder or URL to search for tables', nonEmpty)
-    .argument('[FILE]', 'the statements, in Spark SQL', nonEmpty)
+    .with(lakeAndFileArguments('the statements, in Spark SQL'))
     .with(sharedOptions)
     .upgradeOption()
     .option('--yes', 'apply the plan')

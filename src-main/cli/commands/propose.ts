@@ -1,6 +1,7 @@
 import {
   isComplete,
   isOpen,
+  unaskedDrops,
   type Proposal,
   type RenameAnswer,
 } from '../../contract/desired-schemas';
@@ -10,6 +11,7 @@ import { quoted } from '../../contract/command-line';
 import { plural } from '../../contract/text';
 import type { CliCommand } from '../command';
 import { exitCodes } from '../exit-codes';
+import { lakeAndFile, lakeAndFileArguments } from '../lake-and-file';
 import { nonEmpty, repeatedText } from '../options';
 import type { CommandSession } from '../session';
 import { grid } from '../text/grid';
@@ -54,8 +56,7 @@ async function propose(
   { catalog, rename = [], drop = [] }: Options,
 ): Promise<void> {
   const { output } = session;
-  const [path, file] = catalog && !second ? [undefined, first] : [first, second];
-  if (!file) throw invalidInput('Name a lake and a file.', 'Add --help to see how to use it.');
+  const { path, file } = lakeAndFile(first, second, catalog);
   const answers = [...rename.map(renameOf), ...drop.map((column) => ({ column, to: null }))];
   const tables = await session.call('desired.propose', { path, catalog, file, answers });
   const script = migrationScript(tables);
@@ -67,6 +68,10 @@ async function propose(
       `${plural(length, 'column')} may have been renamed.`,
       'Answer for each with --rename or --drop.',
     );
+  }
+  for (const proposal of tables) {
+    for (const column of unaskedDrops(proposal))
+      output.note([[yellow('drops:'), ` ${proposal.table}.${column}, which the file leaves out.`]]);
   }
   const short = tables.filter((table) => !isComplete(table));
   for (const { table } of short)
@@ -80,9 +85,7 @@ export function addPropose(program: CliCommand): void {
   program
     .command('propose')
     .description('Write the migration that leads to a file of CREATE TABLE statements')
-    .usage('[options] [LAKE] <FILE>')
-    .argument('[LAKE]', 'the folder or URL to search for tables', nonEmpty)
-    .argument('[FILE]', 'the tables as they should be, in Spark SQL', nonEmpty)
+    .with(lakeAndFileArguments('the tables as they should be, in Spark SQL'))
     .option('--catalog <NAME_OR_URI>', 'the tables of this Iceberg catalog instead', nonEmpty)
     .option(
       '--rename <COLUMN=NAME>',

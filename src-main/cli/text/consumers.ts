@@ -25,8 +25,8 @@ function excerpt({ text, column, length }: QueryProblem): Line[] {
 }
 
 function problemLines(file: string, problem: QueryProblem): Line[] {
-  const { verdict, line, column, message, nextStep } = problem;
-  const tone = verdict === 'breaks' || verdict === 'changes' ? red : yellow;
+  const { verdict, line, column, message, nextStep, isAddition } = problem;
+  const tone = verdict === 'breaks' || (verdict === 'changes' && !isAddition) ? red : yellow;
   return [
     [`${file}:${line}:${column}: `, tone(QUERY_VERDICT_LABELS[verdict]), `: ${message}`],
     ...indent([...excerpt(problem), ...(nextStep ? [[dim('Next: '), nextStep]] : [])]),

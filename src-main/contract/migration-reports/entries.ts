@@ -26,12 +26,16 @@ export function entriesOf({ findings, consumers }: MigrationReview, paths: Repor
       const judged = consumers?.queries[query];
       if (!judged) return [];
       const [{ file, problems }, verdict] = [judged, reportedVerdict(judged)];
-      return problems
-        .filter((problem) => problem.verdict === verdict)
-        .map(({ line, column, table, message, nextStep: hint }) => ({
-          ...found,
-          ...{ file: queryPath(paths, file), query, line, column, table, message, hint },
-        }));
+      return (
+        problems
+          .filter((problem) => problem.verdict === verdict)
+          // A column that is merely gained is no error, even in a query that has one.
+          .filter(({ isAddition }) => !isAddition || found.severity !== 'error')
+          .map(({ line, column, table, message, nextStep: hint }) => ({
+            ...found,
+            ...{ file: queryPath(paths, file), query, line, column, table, message, hint },
+          }))
+      );
     });
   });
   return entries.sort((left, right) => rank(left) - rank(right));

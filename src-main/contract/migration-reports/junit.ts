@@ -93,11 +93,12 @@ export function junitReport(review: MigrationReview, paths: ReportPaths): string
   const entries = entriesOf(review, paths);
   const of = (query: number | null) => entries.filter((entry) => entry.query === query);
   const queries = (review.consumers?.queries ?? []).map(
-    ({ file, line, name, verdict, problems }, index): Case => ({
+    ({ file, line, name, problems }, index): Case => ({
       classname: file,
       name: name ?? `line ${line}`,
       ...{ file: queryPath(paths, file), line, entries: of(index) },
-      ...(['unchecked', 'already-fails'].includes(verdict) && { skipped: problems[0]?.message }),
+      skipped: problems.find(({ verdict }) => ['unchecked', 'already-fails'].includes(verdict))
+        ?.message,
     }),
   );
   const suites = [

@@ -22,6 +22,15 @@ export interface Declaration extends Partial<Record<ColumnRuleKind, ColumnRule[]
   unread?: string[];
 }
 
+/** The properties in which `migrate` records its runs. They are a table's past, not its definition. */
+export const MIGRATION_RECORD_KEY = /^lakewright\.migration\.(\d+)$/;
+
+export function withoutRecords(properties: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(properties).filter(([key]) => !MIGRATION_RECORD_KEY.test(key)),
+  );
+}
+
 /** The value of an `identity` rule. */
 export function identityRule(allowsExplicit: boolean, step: bigint | string): string {
   return `${allowsExplicit ? 'by default' : 'always'}, in steps of ${step}`;

@@ -7,6 +7,7 @@ import type { Declaration } from './declaration';
 import type { Requirement } from './engine-support';
 import type { DataType, Field, FieldPath, Schema } from './schema';
 import type { Snapshot } from './snapshot';
+import type { SparkRules } from './spark-rules';
 
 export interface PartitionTerm {
   name: string;
@@ -107,6 +108,7 @@ export interface Evolution {
   readonly hasInitialDefaults: boolean;
   /** Whether NOT NULL inside a struct is broken by a row in which the struct itself is null. */
   readonly nullParentsCount: boolean;
+  readonly sparkRules: SparkRules;
   /** The table's name in Spark SQL. */
   readonly sparkName: string;
   periods(task: Task): Promise<SchemaPeriods>;

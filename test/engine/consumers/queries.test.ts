@@ -11,6 +11,7 @@ const lake = lakeOf({
   'shop.regions': ['region string, country string'],
   'shop.pairs': ['a int, b int', "b int COMMENT 'a', a int COMMENT 'b'"],
   'shop.moved': ['a int, b int', 'b int, a int'],
+  'shop.nested': ['s struct<x: int>', "s struct<x: int COMMENT 'new'>"],
   'shop.days': ['id int, day date', 'id int, day timestamp_ntz'],
 });
 
@@ -74,12 +75,14 @@ test.each([
   ['SELECT id FROM shop.orders WHERE code = :code AND id = ?', 'breaks', 'code'],
   ['OPTIMIZE prod.shop.orders ZORDER BY code', 'breaks', 'code'],
   ['OPTIMIZE shop.orders ZORDER BY (id, code)', 'breaks', 'code'],
+  ['OPTIMIZE shop.orders; SELECT 1', 'fine'],
   ['DELETE FROM prod.shop.orders WHERE code IS NULL', 'breaks', 'code'],
   ['USE shop; SELECT code FROM orders', 'breaks', 'code'],
   ['SELECT day + 1 FROM shop.days', 'breaks', 'day + 1'],
   ['SELECT id, qty * 2 AS twice FROM shop.orders', 'changes', 'qty * 2 AS twice'],
   ['SELECT max(day) FROM shop.days', 'changes', 'max(day)'],
   ['SELECT sum(qty) FROM shop.orders', 'fine'],
+  ['SELECT count(address) FROM shop.orders WHERE address IS NOT NULL', 'fine'],
   ['SELECT NOT qty > 1, qty - id FROM shop.orders', 'fine'],
   ['SELECT id FROM shop.days WHERE day > next_day(now(), "MO") - make_interval(1)', 'fine'],
   ['SELECT _metadata.file_path, hash(id) FROM shop.orders', 'fine'],
@@ -91,8 +94,19 @@ test.each([
   ['SELECT id FROM shop.orders, shop.pairs WHERE a > 1', 'a'],
   ['INSERT INTO shop.moved VALUES (1, 2)', 'shop.moved'],
   ["SELECT concat_ws('|', *) AS row FROM shop.moved", "concat_ws('|', *)"],
+  ['SELECT s FROM shop.nested', 's'],
+  ['SELECT count(*) FROM shop.orders GROUP BY address', 'address'],
+  ['SELECT count(DISTINCT address) FROM shop.orders', 'count(DISTINCT address)'],
+  [
+    'SELECT 1 FROM shop.orders a, shop.orders b WHERE a.address = b.address',
+    'a.address = b.address',
+  ],
+  [
+    'SELECT sum(id) OVER (PARTITION BY address) FROM shop.orders',
+    'sum(id) OVER (PARTITION BY address)',
+  ],
   ['SELECT x FROM shop.moved AS m (x, y)', 'x'],
-  ['SELECT count(*) FROM (SELECT DISTINCT * FROM shop.orders)', 'SELECT'],
+  ['SELECT count(*) FROM (SELECT DISTINCT * EXCEPT (address) FROM shop.orders)', 'SELECT'],
   ['SELECT a FROM (SELECT * FROM shop.moved ORDER BY 1 LIMIT 1)', '1'],
 ])('a change that keeps the result’s columns is found: %s', async (sql, mark) => {
   expect(await marked(sql)).toEqual(['changes', mark]);
@@ -133,20 +147,16 @@ test('a query written for the new schema is told apart from one that is half don
   });
 });
 
-test('a writer must fill a column that becomes NOT NULL', async () => {
-  const tables = { 'shop.t': ['a int, b int', 'a int, b int NOT NULL'] };
-  const verdicts = async (traits: object, ...statements: string[]) =>
-    (await checkFiles({ 'w.sql': statements.join(';') }, lakeOf(tables, traits))).map(
-      ({ verdict }) => verdict,
-    );
-  const omits = 'INSERT INTO shop.t (a) VALUES (1)';
-  const sets = ['NULL', 'a', '1'].map((value) => `UPDATE shop.t SET b = ${value}`);
-  expect(await verdicts({ filled: [] }, omits, ...sets)).toEqual([
-    'breaks',
-    'breaks',
-    'unchecked',
-    'fine',
+test('a notebook’s SQL cells are read, and its other code is not called fine', async () => {
+  const notebook = ['SELECT 1', '-- MAGIC %md\n-- MAGIC Bob’s code']
+    .concat(
+      '-- MAGIC %sql\n-- MAGIC SELECT code\n-- MAGIC FROM shop.orders',
+      "-- MAGIC %run ./it's",
+    )
+    .join('\n\n-- COMMAND ----------\n\n');
+  expect(await checkFiles({ 'n.sql': notebook.replaceAll('\n', '\r\n') }, lake)).toMatchObject([
+    { verdict: 'fine' },
+    { verdict: 'breaks', problems: [{ line: 11, column: 17 }] },
+    { verdict: 'unchecked', problems: [{ message: 'A %run cell is not SQL.' }] },
   ]);
-  expect(await verdicts({ filled: ['b'] }, omits)).toEqual(['fine']);
-  expect(await verdicts({}, omits)).toEqual(['unchecked']);
 });

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { isComplete } from '../../../src-main/contract/desired-schemas';
+import { isComplete, unaskedDrops } from '../../../src-main/contract/desired-schemas';
 import { migrationScript } from '../../../src-main/contract/desired-script';
 import { parseDdl } from '../../../src-main/engine/expression';
 import { childrenOf } from '../../../src-main/engine/model/schema';
@@ -157,4 +157,24 @@ test('what Spark SQL cannot write is no difference', async () => {
     differences: [],
     proposal: { edits: [] },
   });
+});
+
+test('a drop that nobody was asked about is plain', async () => {
+  const { propose } = await proposing({ t: 'iceberg' });
+  const proposals = await propose('create table t (id int, region string, a string)');
+  expect(proposals.flatMap(unaskedDrops)).toEqual(['b']);
+  expect(migrationScript(proposals)).toContain('values go with it.\nALTER TABLE t DROP COLUMN b;');
+});
+
+test('records of migrations are no part of a schema', async () => {
+  const { migrate, tables } = await proposing({ t: 'delta', copy: 'delta' });
+  await migrate('ALTER TABLE t ADD COLUMN c int');
+  await tables[1].alter('ADD COLUMN c int');
+  const source = { kind: 'table', address: (await tables[0].call('table.info')).address };
+  expect((await tables[1].call('schema.compare', { source })).differences).toEqual([]);
+  const { proposal } = await against(
+    tables[1],
+    "create table copy (id int, region string, a string, b string, c int) tblproperties ('lakewright.migration.0001' = '{}')",
+  );
+  expect(proposal.edits).toEqual([]);
 });

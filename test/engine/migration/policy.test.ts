@@ -177,3 +177,10 @@ test('queries are waived one by one', async () => {
     { queries: [1], blocks: true, waiver: null },
   ]);
 });
+
+test('protocol versions that only Spark would act on do not pass', async () => {
+  const { stops } = await governed('delta');
+  const versions = "SET TBLPROPERTIES ('delta.minReaderVersion' = 2, 'delta.minWriterVersion' = 5)";
+  expect(await stops(engines('delta-rs 0.10'), versions)).toContain('protocol-upgrade');
+  expect(await stops(engines('delta-spark 4.0'), versions, RENAME)).toEqual([]);
+});

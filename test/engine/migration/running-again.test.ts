@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { folderOf } from '../../support/consumers';
 import { blocksIn, migrating, ROW, statesIn, swap } from '../../support/migrating';
 
 const SWAPPED = { ...ROW, a: 'B', b: 'A' };
@@ -126,6 +127,61 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
     expect(statesIn(await migrate(script))).toEqual(['changes']);
   });
 
+  test.each([
+    [swap('t'), SWAPPED],
+    [on('DROP COLUMN b', 'ADD COLUMN b string'), { ...ROW, b: null }],
+  ])('what ran with no record is not run again unasked: %#', async (script, row) => {
+    const { migrate, table } = await lakeOfOne();
+    await table.alter(...script.split(/\s*ALTER TABLE t |;/).filter(Boolean));
+    expect(blocksIn(await migrate(script))).toEqual([[expect.any(Number), 'applied-before']]);
+    expect(await table.rows()).toEqual([row]);
+    expect(statesIn(await migrate(script, { again: true }))).toEqual(['changes']);
+  });
+
+  test('a refusal says if the table looks migrated already', async () => {
+    const { review, table } = await lakeOfOne();
+    const script = on('ADD COLUMN c int', 'RENAME COLUMN a TO d', 'DROP COLUMN b');
+    const rules = async () => (await review(script)).findings.map(({ rule }) => rule);
+    await table.alter('ADD COLUMN c int');
+    expect(await rules()).not.toContain('already-applied');
+    await table.alter('RENAME COLUMN a TO d', 'DROP COLUMN b');
+    expect(await rules()).toContain('already-applied');
+  });
+
+  test('after a restore to before it, a migration ends with its result, once', async () => {
+    const { migrate, table } = await lakeOfOne();
+    // Delta cannot go back to before column mapping.
+    for (const names of ['id TO key', 'key TO id']) await table.alter(`RENAME COLUMN ${names}`);
+    const { version: to } = await table.call('table.info');
+    await migrate(swap('t'));
+    await table.write({ rows: [{ ...ROW, id: 2 }] });
+    await table.call('plan.apply', { plan: await table.plan({ kind: 'restore', to }) });
+    expect(blocksIn(await migrate(swap('t')))).toEqual([]);
+    expect(await table.rows()).toEqual([SWAPPED]);
+  });
+
+  test('a file that had nothing to do finds no work in a later one', async () => {
+    const { migrate, table } = await lakeOfOne();
+    const files = [on('DROP COLUMN IF EXISTS c'), on('ADD COLUMN c int')];
+    const run = async () => {
+      for (const [index, text] of files.entries()) await migrate(text, { name: `${index}.sql` });
+    };
+    await run();
+    await table.write({ rows: [{ ...ROW, id: 2, c: 7 }] });
+    await run();
+    expect((await table.rows()).map(({ c }) => c)).toEqual([null, 7]);
+  });
+
+  test('files of one name are told apart by their folders', async () => {
+    const { migrate } = await lakeOfOne();
+    const files = { '1/up.sql': 'x', '2/up.sql': 'y', '3/up.sql': 'x' };
+    for (const [file, team] of Object.entries(files)) {
+      const folder = folderOf({ [file]: on(`SET TBLPROPERTIES (team = '${team}')`) });
+      const script = { kind: 'path', path: `${folder}/${file}` };
+      expect(statesIn(await migrate('', { script }))).toEqual(['changes']);
+    }
+  });
+
   test('of two runs at once, one commits', async () => {
     const { plan, apply } = await lakeOfOne();
     const [one, two] = await Promise.all(
@@ -162,4 +218,25 @@ test('a record that cannot be read stops the migration', async () => {
   const { migrate, tables } = await migrating({ t: 'delta' });
   await tables[0].alter("SET TBLPROPERTIES ('lakewright.migration.0001' = '{')");
   expect(blocksIn(await migrate(swap('t')))).toEqual([[2, 'unreadable-table']]);
+});
+
+test('after a restore with the schema, no file of a series is passed over', async () => {
+  const { migrate, tables } = await migrating({ t: 'iceberg' });
+  const [table] = tables;
+  const { version: to } = await table.call('table.info');
+  const run = (name: string, again = false) =>
+    migrate(on(`ADD COLUMN ${name} int`), { name: `${name}.sql`, again });
+  for (const name of ['c', 'd']) await run(name);
+  await table.write({ rows: [{ ...ROW, id: 2, c: 1, d: 1 }] });
+  await table.call('plan.apply', {
+    plan: await table.plan({ kind: 'restore', to, withSchema: true }),
+  });
+  for (const name of ['c', 'd']) {
+    expect(blocksIn(await run(name))).toEqual([[1, 'applied-before']]);
+    await run(name, true);
+  }
+  expect(await table.rows()).toEqual([{ ...ROW, c: null, d: null }]);
+  await table.alter('DROP COLUMN c');
+  await run('e');
+  expect(statesIn(await run('c', true))).toEqual(['changes']);
 });

@@ -154,3 +154,34 @@ test("one table takes whole statements, but not another table's", async () => {
   for (const name of ['shop.people', 'staging.orders', 'delta.`/other/orders`'])
     await expect(parse(`ALTER TABLE ${name} DROP COLUMN a`)).rejects.toThrow(`names ${name},`);
 });
+
+const ADD = (name: string) => `ALTER TABLE t ADD COLUMN ${name} int`;
+const cells = (...texts: string[]) => texts.join('\n-- COMMAND ----------\n');
+
+test('cells and changesets end statements, and a SQL cell is read', async () => {
+  const { review } = await migrating({ t: 'delta' });
+  const lines = async (text: string) =>
+    (await review(text)).statements.map(({ line, edits }) => [line, edits[0]?.clause]);
+  const notebook = cells(ADD('c'), "-- MAGIC %md it's", `-- MAGIC %sql\n-- MAGIC ${ADD('d')}`);
+  expect(await lines(notebook)).toEqual([
+    [1, 'ADD COLUMN c int'],
+    [6, 'ADD COLUMN d int'],
+  ]);
+  const changelog = `--changeset al:1\n${ADD('c')}\n--rollback x\n--changeset al:2 labels:y\n${ADD('d')}`;
+  expect((await lines(changelog)).map(([line]) => line)).toEqual([2, 5]);
+});
+
+test.each([
+  ['-- COMMAND ----------\n-- MAGIC %python\n-- MAGIC spark.sql("DROP TABLE t")', 3],
+  [`-- //@UNDO\n${ADD('d')}`, 3],
+  [`-- !Downs\n${ADD('d')}`, 3],
+  [`-- Down Migration\n${ADD('d')}`, 3],
+  [`--changeset al:2 ignore:true\n${ADD('d')};\n--changeset al:3\n${ADD('e')}`, 3],
+  [`--precondition-sql-check expectedResult:0 SELECT 1\n${ADD('d')}`, 3],
+  ["ALTER TABLE t SET TBLPROPERTIES ('lakewright.migration.0002' = '')", 2],
+])('what cannot be taken as written blocks the migration: %j', async (text, line) => {
+  const { review } = await migrating({ t: 'delta' });
+  expect(blocksIn(await review(`${ADD('c')};\n${text}`))).toEqual([
+    [line, 'unsupported-statement'],
+  ]);
+});

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { checkConsumers } from '../../../src-main/engine/operations/consumers';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { UNATTENDED } from '../../../src-main/engine/util/task';
-import { schemaAt } from '../../support/consumers';
+import { lakeTable, schemaAt } from '../../support/consumers';
 import { tempFolder } from '../../support/lake';
 import { spark } from '../harness';
 import { MIGRATIONS, TABLES, USING } from './lake';
@@ -67,8 +67,7 @@ test.each(['delta', 'iceberg'] as const)('%s: each verdict is what Spark does', 
     const findTable = async (name: string[]) => {
       const index = NAMES.findIndex((each) => `shop.${each}` === name.join('.').toLowerCase());
       if (index < 0) return undefined;
-      const schemas = { before: before.schemas[index]!, after: after.schemas[index]! };
-      return { name: `shop.${NAMES[index]}`, format, ...schemas, filled: [] };
+      return lakeTable(`shop.${NAMES[index]}`, format, before.schemas[index], after.schemas[index]);
     };
     const { queries } = await checkConsumers(new LocalStorage(), FOLDER, findTable, UNATTENDED);
     expect(queries).toHaveLength(QUERIES.length);

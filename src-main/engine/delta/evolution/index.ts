@@ -18,6 +18,7 @@ import { lowestProtocol } from '../features';
 import { MAPPING_MODE } from '../property-names';
 import { serialiseType } from '../schema';
 import { DeltaSnapshot } from '../snapshot';
+import { SPARK_RULES } from '../spark-rules';
 import { breakage, columnDeclaration, declarationOf, following } from './declaration';
 import { designOf } from './design';
 import { TYPE_WIDENING } from './properties';
@@ -70,6 +71,7 @@ export function deltaEvolution(base: DeltaSnapshot): Evolution {
       ...new Set(rules.dependants.of(design, path).map(({ label }) => label)),
     ],
     apply: (design, step) => rules.apply(design, step),
+    sparkRules: SPARK_RULES,
     sparkSetsDefaults: true,
     sparkProperties,
     stage: (alteration, task) => stageAlter(base, alteration, task),

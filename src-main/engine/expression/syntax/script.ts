@@ -1,4 +1,5 @@
 import { tryOr } from '../../../contract/errors';
+import { STATEMENT_BREAK, withCellsUncovered } from './notebooks';
 import { readToken } from './tokens';
 
 export interface ScriptStatement {
@@ -26,14 +27,15 @@ function pieceAt(source: string, position: number): [end: number, isBlank: boole
   return read ? [read[1], !read[0]] : [position + 1, false];
 }
 
-/** Splits Spark SQL at its semicolons. It never fails: a fault shows when its statement is parsed. */
+/** Splits Spark SQL at semicolons and cells. It never fails: a fault shows in parsing a statement. */
 export function splitStatements(script: string): ScriptStatement[] {
-  const source = withPlainLineEnds(script);
+  const written = withPlainLineEnds(script);
+  const source = withCellsUncovered(written);
   const statements: ScriptStatement[] = [];
   let [start, line, padded] = [0, 1, ''];
   const finish = () => {
     const [code, blanks] = [padded.trim(), padded.length - padded.trimStart().length];
-    const text = source.slice(start + blanks, start + blanks + code.length);
+    const text = written.slice(start + blanks, start + blanks + code.length);
     const lineOf = (position: number) => lineAt({ text: padded, line }, position);
     if (code)
       statements.push({ text, code, line: lineOf(blanks), endLine: lineOf(blanks + code.length) });
@@ -43,7 +45,10 @@ export function splitStatements(script: string): ScriptStatement[] {
     const [end, isBlank] = pieceAt(source, position);
     const piece = source.slice(position, end);
     if (piece === ';') finish();
-    else padded += isBlank ? piece.replace(/[^\n]/g, ' ') : piece;
+    else if (isBlank && STATEMENT_BREAK.test(piece)) {
+      finish();
+      padded = ' '.repeat(piece.length - 1);
+    } else padded += isBlank ? piece.replace(/[^\n]/g, ' ') : piece;
     position = end;
   }
   finish();

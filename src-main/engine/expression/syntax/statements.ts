@@ -3,6 +3,7 @@ import type { SchemaEdit } from '../../../contract/schema-edits';
 import { invalid } from '../errors';
 import { parseClause } from './clauses';
 import { Cursor } from './cursor';
+import { cellLanguage } from './notebooks';
 import { readToken } from './tokens';
 
 /** A name is its parts, unquoted. */
@@ -93,6 +94,13 @@ function use(cursor: Cursor): Statement {
 /** Reads one statement of a migration. One of another kind is `unsupported`. */
 export function parseStatement(text: string): Statement {
   if (NO_VARIABLES.test(text)) return { kind: 'no-variables' };
+  const language = cellLanguage(text);
+  if (language) {
+    throw notSupported(
+      `Lakewright cannot judge a ${language} cell.`,
+      'Write it in SQL, or move it to a notebook of its own.',
+    );
+  }
   const [first = '', second = '', third = ''] = opening(text);
   const isOurs = isStatement(text) && (first !== 'COMMENT' || /^(TABLE|COLUMN)$/.test(third));
   if (!isOurs && OTHER_STATEMENTS.has(first)) {

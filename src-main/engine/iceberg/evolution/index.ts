@@ -13,6 +13,7 @@ import { jsonFields, nameOfType, VERSION_3_TYPE } from '../metadata/schemas';
 import { schemaShape, type SchemaJson } from '../metadata/shapes';
 import type { SnapshotRecord, TableMetadata } from '../metadata/table-metadata';
 import { asIceberg, IcebergSnapshot } from '../snapshot';
+import { SPARK_RULES } from '../spark-rules';
 import { select } from '../time-travel';
 import {
   columnDeclaration,
@@ -138,6 +139,7 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
       return [...labels];
     },
     apply: (design, step) => rules.apply(design, step),
+    sparkRules: SPARK_RULES,
     sparkSetsDefaults: false,
     sparkProperties: () => ({}),
     stage(alteration) {

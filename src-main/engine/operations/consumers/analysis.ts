@@ -24,19 +24,6 @@ export interface Bound {
 /** What the lake has under a name, or why it could not be read. */
 export type LookUp = (name: string[]) => LakeTable | Error | undefined;
 
-const METADATA_COLUMNS = {
-  delta: ['_metadata'],
-  iceberg: [
-    '_file',
-    '_pos',
-    '_spec_id',
-    '_partition',
-    '_deleted',
-    '_row_id',
-    '_last_updated_sequence_number',
-  ],
-};
-
 /** Binds each consumer once on each side, following the views and models that it reads. */
 export class Analysis {
   readonly #definitions: Definitions;
@@ -152,7 +139,7 @@ export class Analysis {
         type,
         sources,
       })),
-      ...METADATA_COLUMNS[table.format].map((name): Column => ({
+      ...table.rules.metadataColumns.map((name): Column => ({
         ...column(name),
         name,
         type: UNKNOWN,

@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import { baseName, relativeTo } from '../../storage/locations';
+import { parentOf, relativeTo } from '../../storage/locations';
 import type { Child, Storage } from '../../storage/storage';
 import { walk } from '../../storage/walk';
 import type { Task } from '../../util/task';
@@ -39,7 +39,7 @@ export async function findSqlFiles(
   storage: Storage,
   folder: string,
   task: Task,
-): Promise<SqlFile[]> {
+): Promise<{ folder: string; files: SqlFile[] }> {
   const entry = await storage.stat(folder, 'folder');
   const isFile = entry?.kind === 'file';
   const found = entry && !isFile ? await filesUnder(storage, folder, task) : [];
@@ -54,10 +54,12 @@ export async function findSqlFiles(
     });
   }
   const relations = await modelRelations(storage, locations);
-  return locations.map((location) => ({
+  const top = isFile ? parentOf(folder) : folder;
+  const files = locations.map((location) => ({
     location,
-    path: isFile ? baseName(location) : relativeTo(folder, location),
+    path: relativeTo(top, location),
     isModel: relations.has(location) || isCompiledModel(location),
     relation: relations.get(location),
   }));
+  return { folder: top, files };
 }

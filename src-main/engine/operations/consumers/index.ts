@@ -3,6 +3,7 @@ import type { ConsumerQuery, ConsumerReport } from '../../../contract/consumers'
 import { LakewrightError } from '../../../contract/errors';
 import { bytes, count } from '../../../contract/text';
 import { decodeUserText } from '../../codecs/user-text';
+import { withCellsUncovered } from '../../expression/syntax/notebooks';
 import type { Storage } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
 import { LIMITS } from '../../util/limits';
@@ -50,7 +51,7 @@ async function readConsumers(storage: Storage, files: SqlFile[], task: Task): Pr
         unread(file, `The file is larger than ${bytes(LIMITS.queryBytes)}.`, 'Split it.'),
       );
     } else {
-      const text = decodeUserText(content);
+      const text = withCellsUncovered(decodeUserText(content));
       const statements: Statement[] = [];
       for (const statement of readScript(text)) {
         statements.push(statement);
@@ -84,14 +85,14 @@ async function findTables(
   return (name) => tables.get(keyOf(name));
 }
 
-/** Binds every query under `folder` against the tables before and after a migration. */
+/** Binds every query under `path` against the tables before and after a migration. */
 export async function checkConsumers(
   storage: Storage,
-  folder: string,
+  path: string,
   findTable: FindTable,
   task: Task,
 ): Promise<ConsumerReport> {
-  const files = await findSqlFiles(storage, folder, task);
+  const { folder, files } = await findSqlFiles(storage, path, task);
   const consumers = await readConsumers(storage, files, task);
   const [{ Analysis }, { judge }] = await Promise.all([import('./analysis'), import('./verdict')]);
   const analysis = new Analysis(consumers, await findTables(consumers, findTable, task));

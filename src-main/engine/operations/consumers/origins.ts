@@ -1,7 +1,9 @@
 import { quotedName } from '../../../contract/spark-quoting';
 import { typeSql } from '../../expression';
+import { fieldTypeSql } from '../../expression/syntax/data-types';
 import { lastOf, namesOf } from '../../model/field-paths';
 import {
+  allFields,
   childrenOf,
   mapChildren,
   type DataType,
@@ -9,15 +11,23 @@ import {
   type FieldPath,
   type Schema,
 } from '../../model/schema';
+import type { SparkRules } from '../../model/spark-rules';
 
 export interface LakeTable {
   name: string;
-  format: 'delta' | 'iceberg';
+  rules: SparkRules;
   before: Schema;
   /** A field keeps its `identity` from `before`. */
   after: Schema;
-  /** The columns of `after` that a writer may leave out: defaults, generated and identity columns. */
-  filled?: string[];
+  /** The identities of its generated and identity columns, which a writer may leave out. */
+  computed: string[];
+  /** What else the migration asks of writers. */
+  gains: {
+    /** `inputs` are the identities of the top-level columns that it reads. */
+    constraints: { name: string; inputs: string[] }[];
+    isAppendOnly: boolean;
+    isRepartitioned: boolean;
+  };
 }
 
 export type Side = 'before' | 'after';
@@ -33,7 +43,8 @@ export interface TracedField extends Field {
   sources?: Origin[];
 }
 
-export type ChangeKind = 'dropped' | 'renamed' | 'added' | 'retyped' | 'required';
+export type ChangeKind =
+  'dropped' | 'renamed' | 'added' | 'retyped' | 'required' | 'shortened' | 'default-dropped';
 
 export interface Cause {
   origin: Origin;
@@ -68,6 +79,10 @@ function underwent(origin: Origin, kind: ChangeKind): boolean {
   const [before, after] = [lastOf(origin.before), lastOf(origin.after)];
   if (kind === 'renamed') return before.name !== after.name;
   if (kind === 'required') return before.nullable && !after.nullable;
+  if (kind === 'shortened')
+    return (after.limit?.length ?? Infinity) < (before.limit?.length ?? Infinity);
+  if (kind === 'default-dropped')
+    return before.default !== undefined && after.default === undefined;
   const isLeaf = childrenOf(before.type).length === 0;
   return kind === 'retyped' && isLeaf && typeSql(before.type) !== typeSql(after.type);
 }
@@ -83,6 +98,15 @@ export function causeAmong(sources: Origin[], kinds: ChangeKind[]): Cause | unde
   return undefined;
 }
 
+/** A field, at any depth of a type from before the migration, that is dropped. */
+export function droppedField(type: DataType): Cause | undefined {
+  const fields: TracedField[] = allFields(childrenOf(type));
+  return causeAmong(
+    fields.flatMap(({ sources = [] }) => sources),
+    ['dropped'],
+  );
+}
+
 export function pathOf({ before, after }: Origin): string[] {
   return namesOf(before ?? after ?? []);
 }
@@ -93,7 +117,7 @@ export function labelOf(origin: Origin): string {
 
 export function typeOn(origin: Origin, side: Side): string | null {
   const path = origin[side];
-  return path ? typeSql(lastOf(path).type) : null;
+  return path ? fieldTypeSql(lastOf(path)) : null;
 }
 
 export function newName({ after }: Origin): string {
@@ -108,6 +132,8 @@ export function describeCause({ origin, kind }: Cause): string {
     renamed: `renames ${label} to ${newName(origin)}`,
     retyped: `changes ${label} from ${typeOn(origin, 'before') ?? ''} to ${typeOn(origin, 'after') ?? ''}`,
     required: `makes ${label} NOT NULL`,
+    shortened: `limits ${label} to ${typeOn(origin, 'after') ?? ''}`,
+    'default-dropped': `drops the default of ${label}`,
   };
   return `The migration ${changes[kind]}.`;
 }

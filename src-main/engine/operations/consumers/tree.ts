@@ -25,6 +25,7 @@ export interface Call extends Span {
   /** What is read without bearing on the result's type: conditions, a filter, a window. */
   clauses: Expression[];
   isWindowed: boolean;
+  isDistinct?: boolean;
 }
 
 export type Expression =
@@ -154,14 +155,16 @@ export interface Insert extends Target {
   columns: Name[] | 'by-name' | 'by-position';
   partition: { name: Name; isStatic: boolean }[];
   replaceWhere?: Expression;
+  isOverwrite: boolean;
   query: Query;
 }
 
-/** UPDATE, DELETE and OPTIMIZE. */
+/** UPDATE, DELETE, TRUNCATE and OPTIMIZE. */
 export interface Update extends Target {
   kind: 'update';
   assignments: Assignment[];
   reads: Expression[];
+  changesRows: boolean;
 }
 
 export interface Merge extends Target {

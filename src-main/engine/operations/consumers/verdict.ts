@@ -1,11 +1,19 @@
 import { QUERY_VERDICTS, type ConsumerQuery, type QueryProblem } from '../../../contract/consumers';
 import { quotedName } from '../../../contract/spark-quoting';
-import type { DataType } from '../../model/schema';
+import { childrenOf, type DataType } from '../../model/schema';
 import type { Bound } from './analysis';
 import { ANY_CHANGE, Binding, sourcesOf, type Column, type Note } from './bind/binding';
 import { isDoubted, isKnown, sameType, shown } from './bind/types';
 import { positionOf, type Consumer } from './consumer';
-import { causeAmong, describeCause, newName, pathOf, typeOn, type Cause } from './origins';
+import {
+  causeAmong,
+  describeCause,
+  droppedField,
+  newName,
+  pathOf,
+  typeOn,
+  type Cause,
+} from './origins';
 
 const LONGEST_LINE = 400;
 const CHECK_READERS = 'Check what reads this result.';
@@ -31,6 +39,17 @@ function pairs(before: Column[], after: Column[]): Map<Column, Column> {
   return paired;
 }
 
+/** Whether a type is another with more fields in its structs, and otherwise the same. */
+function onlyGainsFields(before: DataType, after: DataType): boolean {
+  const [was, now] = [childrenOf(before), childrenOf(after)];
+  if (was.length === 0 || before.kind !== after.kind) return sameType(before, after);
+  const kept = now.filter(({ name }) => was.some((field) => field.name === name));
+  return was.every(({ name, type }, index) => {
+    const field = kept[index];
+    return field?.name === name && onlyGainsFields(type, field.type);
+  });
+}
+
 /** Notes how the result's columns differ. */
 function compareResults(before: Column[], after: Column[], binding: Binding): void {
   const paired = pairs(before, after);
@@ -45,6 +64,7 @@ function compareResults(before: Column[], after: Column[], binding: Binding): vo
       at,
       message,
       cause,
+      isAddition: cause?.kind === 'added' && now && (!was || onlyGainsFields(was.type, now.type)),
       types: [was?.type, now?.type],
       nextStep: CHECK_READERS,
     });
@@ -64,6 +84,9 @@ function compareResults(before: Column[], after: Column[], binding: Binding): vo
       );
     if (now.id !== was.id && sameType(was.type, now.type) && !isDoubted(now.type))
       binding.rebound(now.at, name, was.sources, now.sources);
+    const replaced = onlyGainsFields(was.type, now.type) && droppedField(was.type);
+    if (replaced && now.id === was.id)
+      note(was, now, `A field of ${name} is now another of the same name.`, replaced);
     if (sameType(was.type, now.type) || isDoubted(now.type)) continue;
     const cause = causeAmong(sourcesOf([now, was]), ANY_CHANGE);
     const isPlain = [was, now].every(({ type }) => isKnown(type) && shown(type).length <= 40);
@@ -100,7 +123,7 @@ function adviceFor(cause: Cause | undefined): string | null {
 }
 
 function problemOf(consumer: Consumer, verdict: QueryProblem['verdict'], note: Note): QueryProblem {
-  const { at, cause, types } = note;
+  const { at, cause, types, isAddition = false } = note;
   const { line, column } = positionOf(consumer, at.start);
   const start = at.start - column + 1;
   const [text = ''] = consumer.text.slice(start, at.start + LONGEST_LINE).split(/[\r\n]/, 1);
@@ -112,12 +135,13 @@ function problemOf(consumer: Consumer, verdict: QueryProblem['verdict'], note: N
     column,
     length: Math.min(at.end, start + text.length) - at.start,
     text,
-    table: origin?.table ?? null,
+    table: origin?.table ?? note.table ?? null,
     path: origin ? pathOf(origin) : null,
     oldType: types ? typeText(types[0]) : origin ? typeOn(origin, 'before') : null,
     newType: types ? typeText(types[1]) : origin ? typeOn(origin, 'after') : null,
     message: cause ? `${note.message} ${describeCause(cause)}` : note.message,
     nextStep: note.nextStep ?? adviceFor(cause),
+    ...(isAddition && { isAddition }),
   };
 }
 
@@ -134,7 +158,7 @@ function notesOf(before: Bound, after: Bound): [QueryProblem['verdict'], Note[]]
     const standing = was.failures.map((note) => ({ ...note, nextStep }));
     return [
       ['already-fails', standing],
-      ['breaks', broken.filter(({ cause }) => cause)],
+      ['breaks', broken.filter(({ cause, table }) => cause ?? table)],
     ];
   }
   if (broken.length > 0)

@@ -1,22 +1,44 @@
-import { orElse } from '../../../contract/errors';
+import { isDeepStrictEqual } from 'node:util';
+import { orElse, tryOr } from '../../../contract/errors';
+import { parsePredicate } from '../../expression';
+import { inputsOf } from '../../expression/tree';
 import type { Evolution, TableDesign } from '../../model/evolution';
-import { pathByNames } from '../../model/field-paths';
+import { idsOf, pathByNames } from '../../model/field-paths';
+import type { Schema } from '../../model/schema';
 import type { Task } from '../../util/task';
-import type { FindTable } from '../consumers';
+import type { FindTable, LakeTable } from '../consumers';
 import type { Tables } from '../tables';
 import type { LakeNames } from './table-names';
 import type { TableReview } from './table-review';
 
-function sidesOf(evolution: Evolution, { schema: after }: TableDesign) {
-  const before = evolution.design.schema;
+function inputsOfCheck(condition: string, schema: Schema, computed: string[]): string[] {
+  const read = () => inputsOf(parsePredicate(condition, schema));
+  const inputs = idsOf(tryOr(read, schema, 'invalid-expression', 'unsupported'));
+  // A generated column follows others, so an update of any column may change it.
+  return inputs.some((input) => computed.includes(input)) ? idsOf(schema) : inputs;
+}
+
+const termsOf = ({ partitioning }: TableDesign) =>
+  partitioning.map(({ source, transform }) => [source, transform]);
+
+function sidesOf(evolution: Evolution, after: TableDesign): Omit<LakeTable, 'name'> {
+  const { design: before, sparkRules: rules } = evolution;
   const { generated = [], identity = [] } = evolution.declaration();
-  const computed = [...generated, ...identity].map(
-    ({ column }) => pathByNames(before, column)?.[0]?.identity,
+  const computed = [...generated, ...identity].flatMap(
+    ({ column }) => pathByNames(before.schema, column)?.[0]?.identity ?? [],
   );
-  const filled = after.filter(
-    (field) => field.default !== undefined || computed.includes(field.identity),
-  );
-  return { before, after, filled: filled.map(({ name }) => name) };
+  const known = new Set(Object.values(before.constraints ?? {}));
+  const gains = {
+    constraints: Object.entries(after.constraints ?? {})
+      .filter(([, condition]) => !known.has(condition))
+      .map(([name, condition]) => ({
+        name,
+        inputs: inputsOfCheck(condition, after.schema, computed),
+      })),
+    isAppendOnly: rules.isAppendOnly(after.properties) && !rules.isAppendOnly(before.properties),
+    isRepartitioned: !isDeepStrictEqual(termsOf(before), termsOf(after)),
+  };
+  return { rules, before: before.schema, after: after.schema, computed, gains };
 }
 
 /** Gives queries the lake's tables. One that the migration leaves is read only if a query names it. */
@@ -29,11 +51,11 @@ export function tablesForQueries(
   return async (parts) => {
     const entry = await names.find(parts).catch(orElse(undefined, 'not-found'));
     if (!entry) return undefined;
-    const known = { name: names.nameOf(entry), format: entry.format };
-    const review = reviews.find(({ table }) => table.name === known.name);
-    if (review) return { ...known, ...sidesOf(review.evolution, review.design) };
+    const name = names.nameOf(entry);
+    const review = reviews.find(({ table }) => table.name === name);
+    if (review) return { name, ...sidesOf(review.evolution, review.design) };
     const table = await tables.open(entry.address, task);
     const evolution = table.evolution(await table.snapshot(undefined, task));
-    return { ...known, ...sidesOf(evolution, evolution.design) };
+    return { name, ...sidesOf(evolution, evolution.design) };
   };
 }

@@ -1,4 +1,9 @@
-import type { ConsumerReport, QueryVerdict } from '../../../contract/consumers';
+import type {
+  ConsumerQuery,
+  ConsumerReport,
+  QueryProblem,
+  QueryVerdict,
+} from '../../../contract/consumers';
 import {
   reportedVerdict,
   type MigrationFinding,
@@ -98,21 +103,40 @@ export function breakingFindings(table: MigrationTable): MigrationFinding[] {
   return table.check.differences.filter(isBreaking).map((one) => differenceFinding(table, one));
 }
 
-export const QUERY_RULES: [QueryVerdict, rule: string, Severity, words: string][] = [
-  ['breaks', 'broken-query', 'error', 'would fail'],
-  ['changes', 'changed-query', 'error', 'would give another result'],
-  ['unchecked', 'unchecked-query', 'warning', 'could not be checked'],
-  ['already-fails', 'failing-query', 'warning', 'would fail even without the migration'],
+const QUERY_RULES: [rule: string, Severity, words: string][] = [
+  ['broken-query', 'error', 'would fail'],
+  ['changed-query', 'error', 'would give another result'],
+  ['wider-query', 'warning', 'would give the new columns too'],
+  ['unchecked-query', 'warning', 'could not be checked'],
+  ['failing-query', 'warning', 'would fail even without the migration'],
 ];
+
+const VERDICT_RULES: Partial<Record<QueryVerdict, string>> = {
+  breaks: 'broken-query',
+  changes: 'changed-query',
+  unchecked: 'unchecked-query',
+  'already-fails': 'failing-query',
+};
+
+/** The problems that a query's finding rests on, and its rule. A query that is fine has none. */
+export function queryFault(query: ConsumerQuery): { rule?: string; problems: QueryProblem[] } {
+  const verdict = reportedVerdict(query);
+  const all = query.problems.filter((problem) => problem.verdict === verdict);
+  const problems = all.filter(({ isAddition }) => !isAddition);
+  const isWider = all.length > 0 && problems.length === 0;
+  return isWider
+    ? { rule: 'wider-query', problems: all }
+    : { rule: VERDICT_RULES[verdict], problems };
+}
 
 /** One finding for each kind of trouble. The report has each query's own. */
 export function queryFindings(
   report: ConsumerReport,
   isCounted: (index: number) => boolean = () => true,
 ): MigrationFinding[] {
-  return QUERY_RULES.flatMap(([wanted, rule, severity, words]) => {
+  return QUERY_RULES.flatMap(([rule, severity, words]) => {
     const queries = report.queries.flatMap((query, index) =>
-      reportedVerdict(query) === wanted && isCounted(index) ? index : [],
+      queryFault(query).rule === rule && isCounted(index) ? index : [],
     );
     const { length } = queries;
     const message = `${count(length)} ${length === 1 ? 'query' : 'queries'} ${words}.`;

@@ -1,9 +1,5 @@
 import type { ConsumerReport } from '../../../contract/consumers';
-import {
-  reportedVerdict,
-  type MigrationFinding,
-  type MigrationTable,
-} from '../../../contract/migrations';
+import { type MigrationFinding, type MigrationTable } from '../../../contract/migrations';
 import { isBreaking, type Difference } from '../../../contract/schema';
 import { listed } from '../../../contract/text';
 import type { Requirement, Side } from '../../model/engine-support';
@@ -21,7 +17,8 @@ import {
   type Scope,
   type Waiver,
 } from '../policy/policy';
-import { differenceFinding, finding, NOWHERE, QUERY_RULES, queryFindings } from './findings';
+import { differenceFinding, finding, NOWHERE, queryFault, queryFindings } from './findings';
+import { versionFindings } from './protocol-versions';
 import type { TableReview } from './table-review';
 
 const SIDES: Side[] = ['readers', 'writers'];
@@ -63,19 +60,19 @@ export class PolicyJudge {
     return [
       ...breaking.flatMap((difference) => this.#compatibility(review, difference)),
       ...this.#engines(review),
+      ...versionFindings(review).map((found) =>
+        enforced(found, this.#waiver(found.rule, found.table, {})),
+      ),
     ];
   }
 
   /** A query is waived only if each of its problems is. */
   queryFindings(report: ConsumerReport): MigrationFinding[] {
     const waivers = report.queries.map((query) => {
-      const [{ file, problems }, verdict] = [query, reportedVerdict(query)];
-      const rule = QUERY_RULES.find(([wanted]) => wanted === verdict)?.[1] ?? '';
-      const covering = problems
-        .filter((problem) => problem.verdict === verdict)
-        .map(({ table, path }) =>
-          this.#waiver(rule, table, { column: path ? [path.join('.')] : [], query: [file] }),
-        );
+      const { rule = '', problems } = queryFault(query);
+      const covering = problems.map(({ table, path }) =>
+        this.#waiver(rule, table, { column: path ? [path.join('.')] : [], query: [query.file] }),
+      );
       return covering.includes(undefined) ? undefined : covering[0];
     });
     return [...new Set(waivers)].flatMap((waiver) =>

@@ -11,6 +11,8 @@ export interface Progress {
   applied: number;
   /** Something to know about those. */
   remark?: string;
+  /** Whether a later migration seems to have changed what they set. */
+  isSuperseded?: boolean;
   /** Why it cannot be told whether they are to be applied. */
   doubt?: string;
   /** The indexes of later statements that another version of this file has applied. */
@@ -64,9 +66,11 @@ export async function progressOf(
   }
   if (isIntact) return progress(length);
   const last = records.at(-1) ?? record;
-  if (last.file !== file && last.columns === columnsDigest(design)) {
+  // After a restore, an earlier file may have been run again since. That explains nothing.
+  const firstRun = (name: string) => records.findIndex((one) => one.file === name);
+  if (firstRun(last.file) > firstRun(file) && last.columns === columnsDigest(design)) {
     const remark = `${file} was applied, and what it set has been changed since. The newest migration is ${last.file}.`;
-    return progress(length, { remark });
+    return progress(length, { remark, isSuperseded: true });
   }
   const doubt = `${file} was applied to this table, which is no longer as that left it.`;
   return progress(length, { doubt });

@@ -1,13 +1,16 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { unsafe } from '../../../contract/errors';
+import { notSupported, unsafe } from '../../../contract/errors';
+import type { MigrationReview } from '../../../contract/migrations';
 import { clauseOf, mapListedColumns, type SchemaEdit } from '../../../contract/schema-edits';
 import { member } from '../../codecs/json';
 import { typeSql } from '../../expression';
 import { fieldTypeSql } from '../../expression/syntax/data-types';
 import { tokenize } from '../../expression/syntax/tokens';
+import { MIGRATION_RECORD_KEY } from '../../model/declaration';
 import type { TableDesign } from '../../model/evolution';
 import { allPaths, fieldsUnder, lastOf, namesOf, pathByNames } from '../../model/field-paths';
+import { baseName, parentOf } from '../../storage/locations';
 import { rulesOf } from '../schema/differences';
 
 /**
@@ -16,7 +19,6 @@ import { rulesOf } from '../schema/differences';
  * so no digest below may change its meaning.
  */
 
-const RECORD_KEY = /^lakewright\.migration\.(\d+)$/;
 const DIGEST_LENGTH = 12;
 
 const recordShape = z.object({
@@ -109,7 +111,7 @@ export function columnsDigest({ schema }: TableDesign): string {
 
 function numbered({ properties }: TableDesign) {
   return Object.entries(properties)
-    .map(([key, value]) => ({ key, value, number: Number(RECORD_KEY.exec(key)?.[1]) }))
+    .map(([key, value]) => ({ key, value, number: Number(MIGRATION_RECORD_KEY.exec(key)?.[1]) }))
     .filter(({ number }) => !Number.isNaN(number))
     .sort((left, right) => left.number - right.number);
 }
@@ -131,6 +133,20 @@ function parsed(text: string): unknown {
     return JSON.parse(text);
   } catch {
     return undefined;
+  }
+}
+
+/** Prisma and Diesel give each migration a folder, and every file the same name. */
+export function recordedName({ name, path }: MigrationReview['script']): string {
+  const isShared = path !== null && /^(migration|up|down)\.sql$/i.test(name);
+  return isShared ? `${baseName(parentOf(path))}/${name}` : name;
+}
+
+/** A record that was copied from another table would make a later run pass this one over. */
+export function requireNoRecord(edits: SchemaEdit[]): void {
+  for (const edit of edits) {
+    if (edit.op === 'set-property' && MIGRATION_RECORD_KEY.test(edit.key))
+      throw notSupported(`${edit.key} is where a migration is recorded.`, 'Leave that key out.');
   }
 }
 

@@ -16,6 +16,8 @@ import type { Tables } from '../tables';
 import { tablesForQueries } from './consumers';
 import { blocking, breakingFindings, finding, NOWHERE, queryFindings } from './findings';
 import { PolicyJudge } from './policy-findings';
+import { versionFindings } from './protocol-versions';
+import { recordedName } from './records';
 import { loadScript, readScript, type ReadStatement } from './script';
 import { LakeNames } from './table-names';
 import { reviewTable, type TableReview } from './table-review';
@@ -81,7 +83,7 @@ export async function planMigration(
     try {
       const table = await tables.open(entry.address, quiet);
       const base = await table.snapshot(undefined, quiet);
-      const work = { name, file: script.name, statements, again, showValues };
+      const work = { name, file: recordedName(script), statements, again, showValues };
       return [await reviewTable(planner, { context, table, base, task: quiet, timeZone }, work)];
     } catch (error) {
       const place = { line: statements[0]?.line ?? null, table: name };
@@ -92,7 +94,10 @@ export async function planMigration(
   // A check may read rows, and several at once would each take that memory.
   const reviews = (await eachTable(entries, 'Checking', task, reviewOf, 1)).flat();
   for (const review of reviews) {
-    const effects = judge?.tableFindings(review) ?? breakingFindings(review.table);
+    const effects = judge?.tableFindings(review) ?? [
+      ...breakingFindings(review.table),
+      ...versionFindings(review),
+    ];
     if (effects.some(({ blocks }) => blocks)) review.table.state = 'blocked';
     findings.push(...review.findings, ...effects);
   }

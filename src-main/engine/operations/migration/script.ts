@@ -19,11 +19,10 @@ import { baseName, toLocation } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
 import { requireWithin } from '../../util/limits';
 import { refusalIn } from '../lake/scope';
+import { Directives } from './directives';
 import { blocking } from './findings';
+import { requireNoRecord } from './records';
 import type { LakeNames } from './table-names';
-
-/** How goose, dbmate and sql-migrate mark the statements that take a migration back. */
-const DOWN_SECTION = /^[ \t]*--[ \t]*(\+goose down|\+migrate down|migrate:down)\b/im;
 
 export interface ReadStatement extends ScriptStatement {
   entry: TableEntry | null;
@@ -63,7 +62,7 @@ class ScriptReader {
 
   constructor(
     private readonly names: LakeNames,
-    private readonly firstDownLine: number,
+    private readonly directives: Directives,
   ) {}
 
   async read(written: ScriptStatement): Promise<ReadStatement> {
@@ -76,6 +75,7 @@ class ScriptReader {
       else {
         read.entry = await this.#find(statement.table);
         read.edits = statement.edits();
+        requireNoRecord(read.edits);
       }
     } catch (error) {
       const fault = refusalIn(error);
@@ -93,12 +93,7 @@ class ScriptReader {
 
   /** Refuses a statement whose text is not what its author meant to run. */
   #requireLiteral({ code, line }: ScriptStatement): void {
-    if (line > this.firstDownLine) {
-      throw notSupported(
-        `This statement takes the migration back, as line ${this.firstDownLine} says.`,
-        'Move that section to a file of its own.',
-      );
-    }
+    this.directives.requireRuns(line);
     const variable = this.#hasVariables ? /\$\{[^}\n]{0,200}\}/.exec(code) : null;
     if (variable) {
       throw notSupported(
@@ -138,8 +133,7 @@ class ScriptReader {
 
 /** Every statement of the script, with its table and its edits or else its fault. */
 export async function readScript(text: string, names: LakeNames): Promise<ReadStatement[]> {
-  const down = DOWN_SECTION.exec(text);
-  const reader = new ScriptReader(names, down ? lineAt({ text, line: 1 }, down.index) : Infinity);
+  const reader = new ScriptReader(names, new Directives(text));
   const statements: ReadStatement[] = [];
   for (const written of splitStatements(text)) statements.push(await reader.read(written));
   return statements;

@@ -21,10 +21,16 @@ import { blocking, editFindings, finding } from './findings';
 import { progressOf, type Progress } from './progress';
 import { recordEdit } from './records';
 import type { ReadStatement } from './script';
+import { looksApplied, signsOfEarlierRun } from './unrecorded';
 
 const AGAIN = hinted(
   withParts`If they are meant to run once more, use ${{ option: 'again' }}. If not, take them out of the file.`,
 );
+
+const LOOKS_APPLIED = {
+  message: 'The table looks as these statements would leave it. Another engine may have run them.',
+  hint: 'If so, take them out of the file.',
+};
 
 export interface TableWork extends Pick<MigrationRequest, 'again' | 'showValues'> {
   name: string;
@@ -91,9 +97,10 @@ export async function reviewTable(
   const statements = work.statements.filter(({ fault }) => !fault);
   const written = statements.map(({ edits }) => edits);
   const recorded = await progressOf(subject, file, written);
-  const progress = !work.again
+  const isSettled = !recorded.doubt && !recorded.isSuperseded;
+  const progress: Progress = !work.again
     ? recorded
-    : { ...recorded, repeated: [], ...(recorded.doubt && { applied: 0, doubt: undefined }) };
+    : { ...(isSettled ? recorded : { applied: 0 }), repeated: [] };
   const pending = statements.slice(progress.applied);
   const validator = await validateEdits(
     subject,
@@ -114,8 +121,13 @@ export async function reviewTable(
   }
 
   const start = { line: lines[0] ?? null, table: name };
+  const isExplained = work.again === true || progress.repeated.length > 0;
+  const signs = isExplained ? {} : await signsOfEarlierRun(evolution, design.schema, subject.task);
   const findings = [
-    ...recordFindings(work, progress, statements, verdicts),
+    ...recordFindings(work, { ...signs, ...progress }, statements, verdicts),
+    ...(looksApplied(evolution.design, check.edits)
+      ? [finding('already-applied', 'warning', start, LOOKS_APPLIED)]
+      : []),
     ...check.edits.flatMap((edit, index) =>
       editFindings(edit, { ...start, line: lines[index] ?? null }),
     ),
@@ -123,20 +135,23 @@ export async function reviewTable(
   const isBlocked = () =>
     statements.length < work.statements.length || findings.some(({ blocks }) => blocks);
   let plan: Plan | null = null;
-  if (check.differences.length > 0 && !isBlocked()) {
+  const changes = check.differences.length > 0;
+  // Statements that change nothing today are recorded too, or a later run could find work for them.
+  if (pending.length > 0 && !isBlocked()) {
     const edits = [...check.edits.map(({ edit }) => edit), recordEdit(file, written, design)];
     plan = await planOf(planner, subject, evolution.design, edits).catch((error: unknown) => {
-      findings.push(blocking('refused-table', start, refusalIn(error)));
+      const refusal = refusalIn(error);
+      if (changes) findings.push(blocking('refused-table', start, refusal));
       return null;
     });
   }
-  const left = progress.applied > 0 ? 'applied' : 'unchanged';
+  const left = pending.length === 0 ? 'applied' : 'unchanged';
   const table: MigrationTable = {
     name,
     address: subject.table.address,
     format: subject.table.format,
     versionNoun: subject.table.traits.versionNoun,
-    state: isBlocked() ? 'blocked' : plan ? 'changes' : left,
+    state: isBlocked() ? 'blocked' : changes ? 'changes' : left,
     before: evolution.design.schema.map(toColumn),
     after: design.schema.map(toColumn),
     check,

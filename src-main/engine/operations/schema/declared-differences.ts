@@ -3,7 +3,7 @@ import type { Difference } from '../../../contract/schema';
 import { describeTransform } from '../../../contract/schema-edits';
 import { listed } from '../../../contract/text';
 import { tokenize } from '../../expression/syntax/tokens';
-import type { ColumnRuleKind, Declaration } from '../../model/declaration';
+import { withoutRecords, type ColumnRuleKind, type Declaration } from '../../model/declaration';
 import type { Evolution } from '../../model/evolution';
 import { allPaths, keyOf, pathByNames } from '../../model/field-paths';
 import { pathName } from '../../model/schema';
@@ -115,8 +115,8 @@ export function declaredDifferences(
   to: Declaration,
   { canRepartition, breakage }: Evolution,
 ): Difference[] {
-  const properties =
-    from.properties && to.properties && recordItems('property', from.properties, to.properties);
+  const [was, is] = [from, to].map(({ properties }) => properties && withoutRecords(properties));
+  const properties = was && is && recordItems('property', was, is);
   return [
     ...schemaDifferences(from.schema, to.schema),
     ...(Object.keys(COLUMN_RULES) as ColumnRuleKind[]).flatMap((kind) =>
@@ -143,8 +143,9 @@ const ASPECTS: Record<Exclude<keyof Declaration, 'schema' | 'unread'>, string> =
 
 /** What `one` has and `other` is silent on, as a sentence. */
 export function unstated(one: Declaration, other: Declaration, otherName: string): string[] {
+  const stated = { ...one, properties: withoutRecords(one.properties ?? {}) };
   const aspects = (Object.keys(ASPECTS) as (keyof typeof ASPECTS)[]).filter(
-    (aspect) => !other[aspect] && Object.keys(one[aspect] ?? {}).length > 0,
+    (aspect) => !other[aspect] && Object.keys(stated[aspect] ?? {}).length > 0,
   );
   const names = listed(aspects.map((aspect) => ASPECTS[aspect]));
   return names ? [`The ${names}, which ${otherName} does not state.`] : [];

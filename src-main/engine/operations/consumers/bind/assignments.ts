@@ -1,11 +1,11 @@
 import { childrenOf, isPrimitive, type DataType } from '../../../model/schema';
-import type { LakeTable } from '../origins';
 import { sameName } from '../tree';
 import { casts } from './operators';
 import { isKnown, isNested, sameFamily, sameType } from './types';
 
 export interface AssignmentRules {
-  format: LakeTable['format'] | undefined;
+  /** Undefined where the table is not known. */
+  castsOnWrite: boolean | undefined;
   /** How a struct's fields meet those of its target. */
   matching: 'by-name' | 'by-position';
 }
@@ -16,8 +16,7 @@ export function stores(from: DataType, to: DataType, rules: AssignmentRules): bo
   if (from.kind === 'void' || sameType(from, to)) return true;
   if (isPrimitive(from) && isPrimitive(to)) {
     if (sameFamily(from, to) || to.kind === 'string') return true;
-    // Delta casts as CAST does. Spark's own rule for writes is stricter.
-    return rules.format === 'iceberg' ? false : rules.format && casts(from, to);
+    return rules.castsOnWrite && casts(from, to);
   }
   if (!isNested(from) || !isNested(to))
     return isPrimitive(from) && isNested(to) ? false : undefined;

@@ -3,6 +3,7 @@ import type { Expression as Constant } from '../../../expression';
 import type { DataType } from '../../../model/schema';
 import {
   causeAmong,
+  droppedField,
   labelOf,
   type Cause,
   type ChangeKind,
@@ -56,6 +57,9 @@ export interface Note {
   message: string;
   nextStep?: string;
   cause?: Cause;
+  /** The table whose change is the cause, where no column's is. */
+  table?: string;
+  isAddition?: boolean;
   types?: [before: DataType | undefined, after: DataType | undefined];
 }
 
@@ -148,6 +152,18 @@ export class Binding {
       cause,
       nextStep: 'Name the column that is meant, with its table.',
     });
+  }
+
+  /** Notes structs that are compared, and that differed in a field which is now gone. */
+  compared(at: Span, values: Identified[]): void {
+    const earlier = this.visit(at, 'compared', values);
+    const kept = earlier?.types.filter((_, index) =>
+      values.some(({ id }) => id === earlier.ids[index]),
+    );
+    const cause = kept?.map(droppedField).find(Boolean);
+    if (!cause) return;
+    const message = 'Structs are now compared by fewer fields, so it may give other rows.';
+    this.changes.push({ at, message, cause, nextStep: 'Name the fields that matter.' });
   }
 
   /** The type of an operation. One with no rule is in doubt if an operand has changed. */

@@ -17,6 +17,9 @@ import { expandStar, fieldOf, member, resolve, valueOf, type Layer } from './nam
 import { castTo, compared, conditions, intervalType } from './operators';
 import { attempt, DOUBTED, typeFrom, UNKNOWN } from './types';
 
+/** Operators and functions that test whole values for equality or order. */
+const COMPARES = /^([<>=!]+|in|collect_set|array_(distinct|contains|union|intersect|except))$/;
+
 export interface Scope {
   /** In the order in which Spark tries them. */
   layers: Layer[];
@@ -181,6 +184,7 @@ export class ExpressionBinder {
       const pair = [tested[index] ?? value, column];
       this.binding.typed(node, 'IN', pair, compared(pair), String(index));
     }
+    this.binding.compared(node, tested);
     return this.#made(node, node.start, BOOLEAN, [value]);
   }
 
@@ -203,6 +207,8 @@ export class ExpressionBinder {
 
     if (!countsRows && call.operands.some(({ kind }) => kind === 'star'))
       this.#compareStar(call, operands);
+
+    binding.compared(call, call.isDistinct || COMPARES.test(name) ? operands : clauses);
 
     const [base, key] = operands;
     if (name === '[]' && base?.type.kind === 'struct' && key)

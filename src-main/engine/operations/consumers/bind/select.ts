@@ -30,6 +30,7 @@ export function requireOrderable(
   label: string,
   values: (Column | Value)[],
 ): void {
+  binding.compared(at, values);
   const value = values.find(({ type }) => !isOrderable(type));
   if (!value) return;
   const cause = binding.before && causeAmong(value.sources, ANY_CHANGE);
@@ -162,8 +163,10 @@ export function bindSelect(around: Surroundings, select: Select, order: Expressi
   for (const [index, key] of keys.entries()) {
     const node = groupBy[index] ?? select;
     const cause = binding.cause(node, result.columns, RESHAPED);
+    if (!groupsAll) binding.compared(node, [key]);
     if (withRole(key, 'aggregate')) binding.fail(node, 'GROUP BY cannot name an aggregate.', cause);
   }
+  if (groupsAll) binding.compared(spanOf(groupBy), keys);
   const ofResult = around.expressions([result, input], [input, result]);
   const having = ofResult.condition(select.having);
   const sorts = bindOrder(binding, ofResult, order, result);

@@ -1,10 +1,9 @@
 import { quotedName } from '../../../../contract/spark-quoting';
 import { plural } from '../../../../contract/text';
-import { constantOf } from '../../../expression/tree';
 import { lastOf } from '../../../model/field-paths';
 import { causeAmong, type Origin } from '../origins';
 import { referenceTo, sameName, spanOf } from '../tree';
-import type { Assignment, Insert, Merge, Span, StatementBody, Target } from '../tree';
+import type { Assignment, Expression, Insert, Merge, Span, StatementBody, Target } from '../tree';
 import { stores, type AssignmentRules } from './assignments';
 import { ANY_CHANGE, RESHAPED, sourcesOf } from './binding';
 import type { Binding, Column, Columns, Found, Value } from './binding';
@@ -13,6 +12,13 @@ import { resolve, valueOf, type Layer } from './names';
 import { QueryBinder } from './queries';
 import { bindRelation, instance, NOTHING, together, visible } from './relations';
 import { isDoubted, shown } from './types';
+import {
+  cellsOf,
+  requireAllowed,
+  requireDefault,
+  requireFit,
+  type RowEffects,
+} from './write-limits';
 
 /** Binds what a statement writes to one table. */
 class Writer {
@@ -39,14 +45,24 @@ class Writer {
     const binder = this.queries.expressions(layers);
     return assignments.map((assignment) => {
       const to = resolve(this.binding, assignment.target, [this.target]);
-
-      this.#store(assignment.value, binder.value(assignment.value), to, 'by-name');
+      const { value } = assignment;
+      this.#store(value, binder.value(value), to, 'by-name', [value]);
       return to;
     });
   }
 
-  insert({ columns, partition, query, replaceWhere, table }: Insert): void {
+  requireAllowed(effects: RowEffects): void {
+    const { table } = this.#found;
+    if (table) requireAllowed(this.binding, this.statement.table, table, effects);
+  }
+
+  insert({ columns, partition, query, replaceWhere, isOverwrite, table }: Insert): void {
     const { binding, target } = this;
+    this.requireAllowed({
+      removes: isOverwrite || replaceWhere !== undefined,
+      sets: 'all',
+      usesPartitions: isOverwrite || partition.length > 0,
+    });
     const source = this.queries.query(query);
     this.queries.expressions([target]).condition(replaceWhere);
     const keys = partition.map(({ name }) => resolve(binding, [name], [target]));
@@ -55,9 +71,8 @@ class Writer {
       ? columns.map((name) => resolve(binding, [name], [target]))
       : undefined;
     if (source.open.length + target.open.length > 0) return;
-    // Delta matches a struct's fields by position even here.
-    const matching =
-      columns === 'by-name' && this.#found.table?.format !== 'delta' ? columns : 'by-position';
+    const isByName = columns === 'by-name' && this.#found.table?.rules.insertsFieldsByName;
+    const matching = isByName ? 'by-name' : 'by-position';
     const written =
       columns === 'by-name'
         ? source.columns.map(({ name, at }) =>
@@ -77,9 +92,12 @@ class Writer {
       else binding.fail(table, message, cause, 'Name the columns, in the INSERT and in its query.');
       return;
     }
+    // A generator in the list gives several columns, so its cells no longer line up.
+    const cells = cellsOf(query).length === written.length ? cellsOf(query) : [];
+    for (const key of fixed) requireFit(binding, key.at, key, key, []);
     for (const [index, column] of source.columns.entries()) {
       const to = written[index] ?? valueOf(column, table);
-      this.#store(column.at, valueOf(column, column.at), to, matching);
+      this.#store(column.at, valueOf(column, column.at), to, matching, cells[index]);
       this.#requireSameTarget(column, to);
     }
     this.#requireAll(table, [...fixed, ...written]);
@@ -92,9 +110,11 @@ class Writer {
     queries.expressions([sides.both]).condition(on);
     for (const { sees, condition, assignments, ...at } of clauses) {
       queries.expressions([sides[sees]]).condition(condition);
-      if (assignments !== 'all') {
-        const written = this.assign(assignments, [sides[sees]]);
-        if (sees === 'source') this.#requireAll(at, written);
+      const written = assignments === 'all' ? 'all' : this.assign(assignments, [sides[sees]]);
+      const isInsert = sees === 'source';
+      this.requireAllowed({ removes: !isInsert, sets: isInsert ? 'all' : written });
+      if (written !== 'all') {
+        if (isInsert) this.#requireAll(at, written);
         continue;
       }
       if (source.open.length > 0) continue;
@@ -120,13 +140,23 @@ class Writer {
   }
 
   #isFilled(origin: Origin | undefined): boolean {
-    const name = origin?.after?.[0]?.name;
-    return name !== undefined && (this.#found.table?.filled?.includes(name) ?? false);
+    const field = origin?.[this.binding.before ? 'after' : 'before']?.[0];
+    if (!field) return false;
+    return (
+      field.default !== undefined || (this.#found.table?.computed.includes(field.identity) ?? false)
+    );
   }
 
-  #store(at: Span, from: Value, to: Value, matching: AssignmentRules['matching']): void {
+  #store(
+    at: Span,
+    from: Value,
+    to: Value,
+    matching: AssignmentRules['matching'],
+    cells: Expression[] = [],
+  ): void {
     const { binding } = this;
-    const fits = stores(from.type, to.type, { format: this.#found.table?.format, matching });
+    const castsOnWrite = this.#found.table?.rules.castsOnWrite;
+    const fits = stores(from.type, to.type, { castsOnWrite, matching });
     const name = quotedName(to.name ?? '');
     if (fits === false && !isDoubted(from.type)) {
       const cause = binding.before && causeAmong(sourcesOf([to, from]), ANY_CHANGE);
@@ -136,18 +166,7 @@ class Writer {
     }
     const typing = { type: to.type, tolerates: () => fits === true };
     binding.typed(at, `The write to ${name}`, [from, to], typing, `store ${to.id}`);
-    const required = binding.before && causeAmong(to.sources, ['required']);
-    if (!required) return;
-    const constant = constantOf(from.constant);
-    if (from.type.kind === 'void' && to.sources.includes(required.origin))
-      binding.fail(at, `${name} cannot be null.`, required, 'Give it a value.');
-    else if (constant === undefined)
-      binding.doubt(
-        at,
-        `It fails if it writes a null to ${name}.`,
-        required,
-        'Check that it cannot.',
-      );
+    requireFit(binding, at, from, to, cells);
   }
 
   /** By position, a value goes to another column when columns move. */
@@ -168,13 +187,13 @@ class Writer {
     const { binding } = this;
     if (!this.#found.table || written.some(({ type }) => isDoubted(type))) return;
     for (const { id, name, sources } of visible(this.target)) {
+      if (written.some((value) => value.id === id) || this.#isFilled(sources[0])) continue;
+      requireDefault(binding, at, sources);
       const path = sources[0]?.[binding.before ? 'after' : 'before'];
-      if (!path || lastOf(path).nullable || this.#isFilled(sources[0])) continue;
-      if (written.some((value) => value.id === id)) continue;
+      if (!path || lastOf(path).nullable) continue;
       const cause = binding.before && causeAmong(sources, ['required', 'added']);
       const message = `${quotedName(name)} is NOT NULL, and gets no value.`;
-      if (this.#found.table.filled) binding.fail(at, message, cause, 'Give it a value.');
-      else binding.doubt(at, message, cause, 'Give it a value, unless it has a default.');
+      binding.fail(at, message, cause, 'Give it a value.');
     }
   }
 }
@@ -197,7 +216,8 @@ export function bindStatement(binding: Binding, body: StatementBody): Columns {
   else if (body.kind === 'merge') writer.merge(body);
   else {
     writer.queries.expressions([writer.target]).values(body.reads);
-    writer.assign(body.assignments, [writer.target]);
+    const sets = writer.assign(body.assignments, [writer.target]);
+    writer.requireAllowed({ removes: body.changesRows, sets });
   }
   return NOTHING;
 }

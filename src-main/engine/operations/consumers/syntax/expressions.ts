@@ -191,6 +191,7 @@ export class ExpressionReader {
       operands.unshift({ kind: 'literal', text: `'${file.slice(unit)}'`, ...unit });
     }
     const clauses = [...this.all(node.booleanExpression()), ...this.all(window)];
-    return { ...callOf(name, at, operands, clauses), isWindowed: window !== null };
+    const isDistinct = Boolean(node.setQuantifier()?.KW_DISTINCT());
+    return { ...callOf(name, at, operands, clauses), isWindowed: window !== null, isDistinct };
   }
 }

@@ -12,6 +12,7 @@ import {
   type SelectLiteralColumnNameContext,
   type StatementContext,
 } from 'dt-sql-parser/dist/lib/spark/SparkSqlParser.js';
+import { cellLanguage, STATEMENT_BREAK } from '../../../expression/syntax/notebooks';
 import { LIMITS } from '../../../util/limits';
 import { RUN_IT, type Span, type Statement, type StatementBody, type Unreadable } from '../tree';
 import { adapt, wordOf } from './dialect';
@@ -20,9 +21,7 @@ import { StatementReader } from './statements';
 
 /** Statements that name no column. */
 const NO_COLUMNS =
-  /^(SET|RESET|DROP|GRANT|REVOKE|SHOW|DESC|DESCRIBE|REFRESH|VACUUM|TRUNCATE|UNCACHE|CLEAR|MSCK|ADD|CREATE (SCHEMA|DATABASE|NAMESPACE|CATALOG)) (?!.*\bSELECT\b)/;
-/** Between the cells of a Databricks notebook. */
-const CELL_BREAK = /^-- COMMAND -{5,}/;
+  /^(SET|RESET|DROP|GRANT|REVOKE|SHOW|DESC|DESCRIBE|REFRESH|VACUUM|UNCACHE|CLEAR|MSCK|ADD|CREATE (SCHEMA|DATABASE|NAMESPACE|CATALOG)) (?!.*\bSELECT\b)|^OPTIMIZE (?!.*\b(WHERE|ZORDER)\b)/;
 
 function unreadable(at: Span, message: string, nextStep: string): Unreadable {
   return { kind: 'unreadable', at, message, nextStep };
@@ -67,7 +66,7 @@ class Script {
     // A comment that is never closed swallows the queries after it, so the parser must meet it.
     if (token.type === Lexer.BRACKETED_COMMENT && !text.endsWith('*/'))
       Object.assign(token, { type: Lexer.UNRECOGNIZED, channel: Token.DEFAULT_CHANNEL });
-    if (token.type === Lexer.SEMICOLON || CELL_BREAK.test(text)) this.#pieces.push([]);
+    if (token.type === Lexer.SEMICOLON || STATEMENT_BREAK.test(text)) this.#pieces.push([]);
     else if (token.channel === Token.DEFAULT_CHANNEL && text.trim() !== '') piece.push(token);
     else if (last && text.startsWith('/*+')) this.#hints.set(last, token);
   }
@@ -103,6 +102,9 @@ class Script {
 
   #read(tokens: Token[], source: StatementSource): StatementBody | undefined {
     const file = this.#file;
+    const whole = file.span(present(tokens[0]), tokens.at(-1));
+    const language = cellLanguage(file.slice(whole));
+    if (language) return unreadable(whole, `A ${language} cell is not SQL.`, RUN_IT);
     const variable = tokens.find(({ text }) => text === '$');
     if (variable) {
       const nextStep = 'Check a copy of the file with its variables filled in.';

@@ -30,10 +30,23 @@ export class StatementReader {
     if (node instanceof Sql.ExplainStatementContext) return this.statement(node.statement());
     if (node instanceof Sql.DmlStatementContext)
       return this.#write(node.dmlStatementNoWith(), queries.ctes(node.ctes()));
-    if (node instanceof Sql.OptimizeTableContext || node instanceof Sql.AnalyzeContext) {
+    const changesRows = node instanceof Sql.TruncateTableContext;
+    if (
+      changesRows ||
+      node instanceof Sql.OptimizeTableContext ||
+      node instanceof Sql.AnalyzeContext
+    ) {
       const table = this.source.table(node.tableName());
       const reads = queries.expressions.all(node);
-      return { kind: 'update', table, alias: NO_ALIAS, ctes: [], assignments: [], reads };
+      return {
+        kind: 'update',
+        table,
+        alias: NO_ALIAS,
+        ctes: [],
+        assignments: [],
+        reads,
+        changesRows,
+      };
     }
     const query = node.getRuleContext(0, Sql.QueryContext);
     const isCreation =
@@ -81,6 +94,7 @@ export class StatementReader {
         node.getRuleContext(0, Sql.SetClauseContext)?.assignmentList(),
       ),
       reads: queries.expressions.all(node.whereClause()),
+      changesRows: true,
     };
   }
 
@@ -100,6 +114,7 @@ export class StatementReader {
         isStatic: each.EQ() !== null,
       })),
       replaceWhere: this.#queries.expressions.all(into.whereClause())[0],
+      isOverwrite: into.KW_OVERWRITE() !== null,
       query,
     };
   }

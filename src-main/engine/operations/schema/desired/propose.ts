@@ -9,7 +9,7 @@ import { EditValidator } from '../edit-validator';
 import type { EditContext } from '../table-data';
 import { columnEdits, withColumnRules } from './column-edits';
 import type { Renames } from './renames';
-import { tableEdits, unmetProtocol, type DesiredSchema } from './table-edits';
+import { tableEdits, raisesProtocolFurther, type DesiredSchema } from './table-edits';
 
 /** Leaves out the edits that change nothing, and says which the format's rules refuse. */
 async function judged(validator: EditValidator, edits: SchemaEdit[], task: Task) {
@@ -68,7 +68,12 @@ export async function proposeEdits(
   const edits = [...rest.first, ...columns.changes, ...rest.next, ...columns.drops];
   const validator = new EditValidator(evolution, null, task);
   const proposed = await judged(validator, edits, task);
-  const unmet = unmetProtocol(evolution, desired.stated, validator.design);
+  const unmet = Object.entries(desired.stated.properties ?? {})
+    .filter(([key, value]) => raisesProtocolFurther(evolution, validator.design, { key, value }))
+    .map(
+      ([key, value]) =>
+        `${key} = ${value} raises the protocol further than the edits do. Set it with Spark.`,
+    );
   return {
     ...proposal,
     edits: proposed,

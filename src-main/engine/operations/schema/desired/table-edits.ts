@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SchemaEdit } from '../../../../contract/schema-edits';
-import type { Declaration } from '../../../model/declaration';
+import { withoutRecords, type Declaration } from '../../../model/declaration';
 import { isRefused, type Evolution, type TableDesign } from '../../../model/evolution';
 import { idsOf, namesOf, pathByIds, pathByNames } from '../../../model/field-paths';
 import type { Schema } from '../../../model/schema';
@@ -99,7 +99,7 @@ const withProperty = (evolution: Evolution, key: string, value: string) =>
 function propertyEdits(evolution: Evolution, { properties = {} }: Declaration): TableEdits {
   const { design } = evolution;
   const edits: TableEdits = { first: [], next: [], unreachable: [] };
-  for (const [key, value] of Object.entries(properties)) {
+  for (const [key, value] of Object.entries(withoutRecords(properties))) {
     const edit = { op: 'set-property', key, value } as const;
     const apply = () => evolution.apply(design, { op: 'property', key, value });
     // Some are not stored: they only ask for a feature, or show the table's state.
@@ -110,21 +110,17 @@ function propertyEdits(evolution: Evolution, { properties = {} }: Declaration): 
   return edits;
 }
 
-/** The properties that ask for a protocol which the edits, leading to `after`, do not give. */
-export function unmetProtocol(
+/** Whether a property asks for a protocol which the edits, leading to `after`, do not give. */
+export function raisesProtocolFurther(
   evolution: Evolution,
-  stated: Declaration,
   after: TableDesign,
-): string[] {
+  { key, value }: { key: string; value: string },
+): boolean {
   const had = evolution.declaration().protocol?.features ?? [];
   const reached = new Set([...had, ...(after.supported ?? [])].map(({ title }) => title));
-  return Object.entries(stated.properties ?? {}).flatMap(([key, value]) => {
-    const { protocol, properties = {} } = withProperty(evolution, key, value);
-    const isMet = protocol?.features.every(({ title }) => reached.has(title));
-    return isMet || Object.hasOwn(properties, key)
-      ? []
-      : `${key} = ${value} raises the protocol further than the edits do. Set it with Spark.`;
-  });
+  const { protocol, properties = {} } = withProperty(evolution, key, value);
+  const isMet = protocol?.features.every(({ title }) => reached.has(title));
+  return !isMet && !Object.hasOwn(properties, key);
 }
 
 /** Some of these may change nothing. */
