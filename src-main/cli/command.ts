@@ -31,7 +31,7 @@ export class CliCommand extends Command {
   }
 
   catalogOption(): this {
-    return this.option('--catalog <NAME_OR_URI>', 'the Iceberg catalog that holds TABLE', nonEmpty);
+    return this.option('--catalog <NAME_OR_URI>', 'the catalog that holds TABLE', nonEmpty);
   }
 
   atOption(description = 'the version to read (default: the latest)'): this {

@@ -62,7 +62,7 @@ export function createEngine(options: ServiceOptions): Engine {
   };
   const catalogs = new CatalogRegistry(context, { env, confined: roots !== undefined });
   const tables = new Tables(context, [
-    createDeltaFormat(context),
+    createDeltaFormat(context, catalogs),
     createIcebergFormat(context, catalogs),
   ]);
   const clusters = new Clusters({ env, confined: roots !== undefined });

@@ -121,7 +121,7 @@
       <WelcomeItem
         icon={Plug}
         title="Attach a catalog"
-        detail="Iceberg REST, PostgreSQL or SQLite."
+        detail="REST, AWS Glue, PostgreSQL or SQLite."
         onclick={() => run({ name: 'attach-catalog' })}
       />
       {#if host.desktop}

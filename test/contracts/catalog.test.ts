@@ -25,8 +25,8 @@ import { envFor, freshNamespace, useServers } from './servers';
 
 const { settingsFor } = useServers();
 
-// Java answers for the REST catalog, so it also judges what the other three are held to.
-describe.each(['hadoop', 'sqlite', 'postgresql', 'rest'])('a %s catalog', (kind) => {
+// Java answers for the REST catalog, so it also judges what the others are held to.
+describe.each(['hadoop', 'sqlite', 'postgresql', 'rest', 'glue'])('a %s catalog', (kind) => {
   async function setUp(table = definition()) {
     const env = envFor(await settingsFor(kind));
     const connect = () => registryWith({ env }).resolve('lake');
@@ -53,7 +53,7 @@ describe.each(['hadoop', 'sqlite', 'postgresql', 'rest'])('a %s catalog', (kind)
     expect(catalog.kind).toBe(kind);
     expect(pointer.address).toEqual({ table: `${shop}.orders`, catalog: 'lake' });
     expect(table).toMatchObject({ readOnly: null, movedFrom: null, needsCatalog: false });
-    expect(table.location.endsWith(`/${shop}/orders`)).toBe(true);
+    expect(table.location.endsWith(`/${shop}${kind === 'glue' ? '.db' : ''}/orders`)).toBe(true);
     expect(mainOf(table)).toBeNull();
     expect(table.metadata).toMatchObject({
       'format-version': 2,
@@ -81,6 +81,11 @@ describe.each(['hadoop', 'sqlite', 'postgresql', 'rest'])('a %s catalog', (kind)
   test('lists nested namespaces and awkward names', async () => {
     const { catalog, shop } = await setUp();
     const awkward = { namespace: [shop, 'eu west', 'münchen'], name: "o'rders+v1.2" };
+    if (kind === 'glue') {
+      // Glue has one level of databases, and plain names.
+      expect((await refusal(catalog.create(awkward, definition()))).code).toBe('invalid-input');
+      return;
+    }
     await append(await catalog.create(awkward, definition()));
     const listing = await catalog.list(task);
     expect(listing.problems).toEqual([]);

@@ -3,13 +3,15 @@ import { expect, test } from 'vitest';
 import { filled, range } from '../engine/iceberg/damaged-tables';
 import { tempFolder } from '../support/lake';
 import { freshNamespace, useServers } from './servers';
+import { glueUri } from './servers/glue';
 
 const { settingsFor } = useServers();
 
-test.each(['postgresql', 'rest'])(
+test.each(['postgresql', 'rest', 'glue'])(
   'a table in a %s catalog is repaired, and the repair undone',
   async (kind) => {
-    const { uri } = await settingsFor(kind);
+    const settings = await settingsFor(kind);
+    const uri = kind === 'glue' ? glueUri(settings) : settings.uri;
     const address = { table: `${freshNamespace()}.orders`, catalog: uri };
     const { table, metadata, list, files } = await filled(
       address,

@@ -13,6 +13,7 @@ import {
 import { tempFolder, testService } from '../support/lake';
 import { python } from '../interop/harness';
 import { envFor, freshNamespace, useServers } from './servers';
+import { isUpdate } from './servers/glue';
 import { PASSWORD } from './servers/postgres';
 import {
   failure,
@@ -20,10 +21,11 @@ import {
   isCommit,
   onFirstCommit,
   startHttpProxy,
+  startStoreProxy,
   startSwapCutter,
 } from './servers/proxies';
 
-const { postgres, settingsFor } = useServers();
+const { glue, postgres, settingsFor } = useServers();
 
 const serviceWith = (settings = {}) => testService({ env: envFor(settings) });
 
@@ -33,9 +35,12 @@ async function tableIn(kind) {
   const shop = freshNamespace();
   const catalog = await registryWith({ env: envFor(settings) }).resolve('lake');
   const { address } = await catalog.create({ namespace: [shop], name: 'orders' }, definition());
+  const packages = kind === 'glue' ? [(await glue()).packages] : [];
   const pyiceberg = (ids = []) =>
     python(
       `
+import sys
+sys.path += [folder for folder in packages if folder not in sys.path]
 import pyarrow as pa
 from pyiceberg.catalog import load_catalog
 catalog = load_catalog("lake", **settings)
@@ -49,7 +54,7 @@ catalog.close()
     "ids": sorted(table.scan().to_arrow()["id"].to_pylist()),
     "log": [str(entry.snapshot_id) for entry in table.history()],
 }`,
-      { settings, shop, ids },
+      { settings, shop, ids, packages },
     );
   const { log } = await pyiceberg([1, 2, 3]);
   return { settings, address, pyiceberg, log };
@@ -61,7 +66,7 @@ async function planAndApply({ call }, address, intent) {
   return { result: await apply(), applyAgain: apply };
 }
 
-test.each(['sqlite', 'postgresql', 'rest'])(
+test.each(['sqlite', 'postgresql', 'rest', 'glue'])(
   'PyIceberg reads and extends a table after a revert and a restore through a %s catalog',
   async (kind) => {
     const { settings, address, pyiceberg, log } = await tableIn(kind);
@@ -132,6 +137,18 @@ describe.each([
     const proxy = await startHttpProxy(table.settings.uri, onFirstCommit(fault));
     await expectOutcome(table, { uri: proxy.uri }, outcome);
     expect(proxy.requests.filter(isCommit)).toHaveLength(requests);
+  });
+
+  test.each([
+    ['before', () => HANG_UP, 'unknown'],
+    ['after', afterLanding(HANG_UP), 'committed'],
+  ])('that loses Glue %s the update is sent once', async (_moment, fault, outcome) => {
+    const table = await tableIn('glue');
+    const proxy = await startStoreProxy(table.settings['glue.endpoint'], (request, pass) =>
+      isUpdate(request) ? fault(pass) : pass(),
+    );
+    await expectOutcome(table, { ...table.settings, 'glue.endpoint': proxy.uri }, outcome);
+    expect(proxy.requests.filter(isUpdate)).toHaveLength(1);
   });
 
   test.each([

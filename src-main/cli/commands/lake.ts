@@ -39,7 +39,7 @@ function lakeCommand(program: CliCommand, name: string, summary: string): CliCom
   return command
     .description(summary)
     .argument('[LAKE]', 'the folder or URL to search for tables', nonEmpty)
-    .option('--catalog <NAME_OR_URI>', 'the tables of this Iceberg catalog instead', nonEmpty)
+    .option('--catalog <NAME_OR_URI>', 'the tables of this catalog instead', nonEmpty)
     .option(
       '--only <GLOB>',
       "only tables with such a name, as in 'shop/*' (repeatable)",

@@ -47,7 +47,7 @@ function requestOf(path: string | undefined, file: string, options: Options): Mi
 
 const sharedOptions = (command: CliCommand) =>
   command
-    .option('--catalog <NAME_OR_URI>', 'the tables of this Iceberg catalog instead', nonEmpty)
+    .option('--catalog <NAME_OR_URI>', 'the tables of this catalog instead', nonEmpty)
     .option('--consumers <DIR>', 'check the SQL files in this folder before and after it', nonEmpty)
     .option('--policy <FILE>', 'use this policy, and not the nearest lakewright.yaml', nonEmpty)
     .option('--show-values', 'print some of the rows that break an edit')

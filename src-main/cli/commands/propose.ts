@@ -86,7 +86,7 @@ export function addPropose(program: CliCommand): void {
     .command('propose')
     .description('Write the migration that leads to a file of CREATE TABLE statements')
     .with(lakeAndFileArguments('the tables as they should be, in Spark SQL'))
-    .option('--catalog <NAME_OR_URI>', 'the tables of this Iceberg catalog instead', nonEmpty)
+    .option('--catalog <NAME_OR_URI>', 'the tables of this catalog instead', nonEmpty)
     .option(
       '--rename <COLUMN=NAME>',
       'a missing column has this new name (repeatable)',

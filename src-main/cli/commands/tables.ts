@@ -69,7 +69,7 @@ export function addTables(program: CliCommand): void {
     .command('tables')
     .description('List the tables under a folder or in a catalog')
     .argument('[LAKE]', 'the folder to search', nonEmpty)
-    .option('--catalog <NAME_OR_URI>', 'list this Iceberg catalog instead', nonEmpty)
+    .option('--catalog <NAME_OR_URI>', 'list this catalog instead', nonEmpty)
     .option('--details', 'add rows, health, last write, and live, historical and reclaimable bytes')
     .jsonOption('root, tables, problems')
     .runs(
@@ -85,7 +85,7 @@ export function addTables(program: CliCommand): void {
 export function addCatalogs(program: CliCommand): void {
   program
     .command('catalogs')
-    .description('List the Iceberg catalogs that --catalog knows by name')
+    .description('List the catalogs that --catalog knows by name')
     .jsonOption('catalogs')
     .runs(async ({ call, output }) => {
       const catalogs = await call('catalog.list', {});

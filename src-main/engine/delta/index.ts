@@ -1,8 +1,10 @@
-import { unsafe } from '../../contract/errors';
+import { LakewrightError, unsafe } from '../../contract/errors';
 import type { TableAddress } from '../../contract/tables';
 import type { EngineContext } from '../context';
-import type { Format } from '../model/format';
+import type { Format, LocatedTable, TableLocator } from '../model/format';
 import { baseName, join, parentOf } from '../storage/locations';
+import { Cache } from '../util/cache';
+import type { Task } from '../util/task';
 import { DeltaRepairableTable } from './doctor/repairable-table';
 import { readDeltaSchema } from './evolution';
 import { LOG_FOLDER } from './log/listing';
@@ -11,12 +13,31 @@ import { mentionedFiles } from './maintenance/mentions';
 import { DeltaTable } from './table';
 import { draftTable } from './write/draft';
 
-export function createDeltaFormat(context: EngineContext): Format {
-  const rootOf = async ({ table, catalog }: TableAddress): Promise<string | null> => {
-    if (catalog !== undefined) return null;
-    const root = baseName(table) === LOG_FOLDER ? parentOf(table) : table;
-    const log = await context.storage.stat(join(root, LOG_FOLDER), 'folder');
-    return log?.kind === 'folder' ? root : null;
+const KEPT_FROM_CATALOGS = 16;
+
+export function createDeltaFormat(context: EngineContext, catalogs?: TableLocator): Format {
+  /** `Tables` keeps only those that were opened by path. */
+  const fromCatalogs = new Cache<DeltaTable>(KEPT_FROM_CATALOGS);
+
+  const hasLog = async (root: string) =>
+    (await context.storage.stat(join(root, LOG_FOLDER), 'folder'))?.kind === 'folder';
+
+  const find = async (
+    { table, catalog }: TableAddress,
+    task: Task,
+  ): Promise<LocatedTable | null> => {
+    if (catalog === undefined) {
+      const location = baseName(table) === LOG_FOLDER ? parentOf(table) : table;
+      const address = { table: location };
+      return (await hasLog(location)) ? { location, address, name: baseName(location) } : null;
+    }
+    const listed = await catalogs?.findDelta(catalog, table, task);
+    if (!listed || (await hasLog(listed.location))) return listed ?? null;
+    const message = `The catalog places the Delta table ${table} in ${listed.location}, which has no ${LOG_FOLDER}.`;
+    throw new LakewrightError('not-a-table', message, {
+      path: listed.location,
+      hint: "If the table was moved, correct the catalog's entry. If the log was deleted, put it back from a backup.",
+    });
   };
 
   return {
@@ -26,21 +47,24 @@ export function createDeltaFormat(context: EngineContext): Format {
     recognises: (children) =>
       Promise.resolve(children.some(({ name, kind }) => name === LOG_FOLDER && kind === 'folder')),
 
-    async open(address) {
-      const root = await rootOf(address);
-      return root === null ? null : new DeltaTable(context, root);
+    async open(given, task) {
+      const found = await find(given, task);
+      if (!found) return null;
+      const table = new DeltaTable(context, found.location, found.address, found.name);
+      if (given.catalog === undefined) return table;
+      return fromCatalogs.get(JSON.stringify(found), () => Promise.resolve(table));
     },
 
-    async openForRepair(address) {
-      const root = await rootOf(address);
-      return root === null ? null : new DeltaRepairableTable(context, root);
+    async openForRepair(given, task) {
+      const found = await find(given, task);
+      return found && new DeltaRepairableTable(context, found.location, found.address, found.name);
     },
 
     mentionedFiles: ({ table }, task) => mentionedFiles(new DeltaLog(context, table), task),
 
     draft({ table, catalog }, tableSpec) {
       if (catalog === undefined) return draftTable(context, table, tableSpec);
-      throw unsafe('A Delta table cannot be made in an Iceberg catalog.', 'Name a folder.');
+      throw unsafe('Lakewright cannot make a Delta table in a catalog.', 'Name a folder.');
     },
   };
 }

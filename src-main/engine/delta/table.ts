@@ -11,7 +11,6 @@ import { tableReplaced } from '../model/outcomes';
 import type { Page, Snapshot } from '../model/snapshot';
 import type { HistoryRequest, Table } from '../model/table';
 import type { WriteTarget } from '../model/writing';
-import { baseName } from '../storage/locations';
 import type { Task } from '../util/task';
 import { changedFiles } from './changed-files';
 import { DeltaConflictChecker } from './conflicts/conflict-checker';
@@ -41,8 +40,6 @@ const TRAITS: FormatTraits = {
 export class DeltaTable implements Table {
   readonly format = 'delta';
   readonly traits = TRAITS;
-  readonly address: TableAddress;
-  readonly name: string;
   readonly conflictChecker: DeltaConflictChecker;
   readonly maintenance = deltaMaintenance;
   readonly spark: Table['spark'];
@@ -51,9 +48,9 @@ export class DeltaTable implements Table {
   constructor(
     context: EngineContext,
     readonly location: string,
+    readonly address: TableAddress,
+    readonly name: string,
   ) {
-    this.address = { table: location };
-    this.name = baseName(location);
     this.#log = new DeltaLog(context, location);
     this.conflictChecker = new DeltaConflictChecker(this.#log);
     this.spark = deltaDialect(location);

@@ -5,6 +5,7 @@ import type { Task } from '../util/task';
 import {
   catalogFileTables,
   createAtPath,
+  isNetworkUri,
   isTableFolder,
   openPath,
   parseIdentifier,
@@ -51,6 +52,11 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogReg
     open: async (address, task) => {
       const pointer = await pointerTo(address, task);
       return pointer && IcebergTable.open(services, pointer, task);
+    },
+    async publicAddress(address) {
+      const { table, catalog } = address;
+      if (catalog === undefined || !isNetworkUri(catalog)) return address;
+      return { table, catalog: (await catalogs.resolve(catalog)).reference };
     },
     openForRepair: async (address, task) => {
       const pointer = await pointerTo(address, task);

@@ -68,7 +68,7 @@ export function refusalsOf(state: TableState, schema: SchemaJson): Refusals {
   const readOnly = whyReadOnly(state);
   const noSnapshots = readOnly ?? whyNoSnapshots(state.metadata);
   const refusals: Record<OperationName, ErrorData | undefined> = {
-    'read-rows': whyNoRows(state.metadata, schema),
+    'read-rows': state.loaded.unreadable ?? whyNoRows(state.metadata, schema),
     append: noSnapshots ?? plaintextRefusal(state.metadata.properties),
     delete: noSnapshots,
     restore: readOnly,

@@ -23,6 +23,19 @@ export interface Transaction {
   run<T>(works: (() => Promise<T>)[], hasLanded: (result: T) => boolean): Promise<(T | null)[]>;
 }
 
+export interface LocatedTable {
+  location: string;
+  /** Without credentials. */
+  address: TableAddress;
+  name: string;
+}
+
+/** Finds the tables of which a catalog knows only the folder. It has no part in their commits. */
+export interface TableLocator {
+  /** Null unless the catalog lists a Delta table under that name. */
+  findDelta(catalog: string, table: string, task: Task): Promise<LocatedTable | null>;
+}
+
 export interface Format {
   readonly name: FormatName;
   /** Whether a folder with these children is one of this format's tables. */
@@ -31,6 +44,8 @@ export interface Format {
   catalogTables?(children: Child[], task: Task): Promise<CatalogFileListing>;
   /** Null if the address is not of this format. A path in the address is already absolute. */
   open(address: TableAddress, task: Task): Promise<Table | null>;
+  /** The address of a table that is yet to be made, without any secret in its catalog's URI. */
+  publicAddress?(address: TableAddress): Promise<TableAddress>;
   /** Like `open`, for a table however broken. */
   openForRepair?(address: TableAddress, task: Task): Promise<RepairableTable | null>;
   /** Every location that the metadata is seen to name, for a table that cannot be read. */

@@ -4,44 +4,22 @@
   import type { TableEntry } from '../../../src-main/contract/tables';
   import { host } from '../../calls/host';
   import { ownCall, query } from '../../calls/query.svelte';
-  import { fullPath } from '../../state/paths';
   import { workspace } from '../../state/workspace.svelte';
-  import { optional } from '../../text/names';
-  import Choices from '../../ui/Choices.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
-  import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
   import { Database } from '../../ui/icons';
+  import CatalogFields from './CatalogFields.svelte';
+  import { CatalogForm } from './form.svelte';
 
   const { table, onclose }: { table: TableEntry | undefined; onclose: () => void } = $props();
 
   const known = query('catalog.list', () => ({}));
   const attaching = ownCall<undefined>();
-  const form = $state({ uri: '', warehouse: '', token: '', clientId: '', secret: '' });
-  let signIn = $state<'none' | 'token' | 'client'>('none');
-
-  /** A SQLite catalog is a path, by itself or after its scheme. A name or a server is not. */
-  function fullUri(uri: string): string {
-    const [, scheme, path] = /^(sqlite[\w+]*:\/\/\/|jdbc:sqlite:)([^:]+)$/i.exec(uri) ?? [];
-    if (scheme && path) return scheme + fullPath(path);
-    const isName = known.value?.some(({ name }) => name === uri);
-    return isName || /[:@=]/.test(uri) ? uri : fullPath(uri);
-  }
+  let form = $state(new CatalogForm());
 
   async function attach(options: CallOptions): Promise<string> {
-    const uri = fullUri(form.uri.trim());
-    const { name } = await host.call(
-      'catalog.attach',
-      {
-        uri,
-        // To a REST catalog, a warehouse is a name.
-        warehouse: optional(/^https?:/i.test(uri) ? form.warehouse : fullPath(form.warehouse)),
-        token: signIn === 'token' ? form.token : undefined,
-        credential: signIn === 'client' ? `${form.clientId}:${form.secret}` : undefined,
-      },
-      options,
-    );
-    return name;
+    const input = form.attachment(known.value?.map(({ name }) => name) ?? []);
+    return (await host.call('catalog.attach', input, options)).name;
   }
 
   function use(knownName?: string): void {
@@ -78,25 +56,7 @@
       {/each}
     </div>
   {/if}
-  <Field
-    label="URI"
-    placeholder="https://…, postgresql://… or sqlite:///…"
-    required
-    data-initial-focus
-    bind:value={form.uri}
-  />
-  <Field label="Warehouse" placeholder="Optional" bind:value={form.warehouse} />
-  <Choices
-    label="Sign-in"
-    bind:value={signIn}
-    choices={{ none: 'No sign-in', token: 'Token', client: 'Client credentials' }}
-  />
-  {#if signIn === 'token'}
-    <Field label="Bearer token" type="password" required bind:value={form.token} />
-  {:else if signIn === 'client'}
-    <Field label="Client id" required bind:value={form.clientId} />
-    <Field label="Client secret" type="password" required bind:value={form.secret} />
-  {/if}
+  <CatalogFields bind:form onkind={() => attaching.reset()} />
   <p class="muted">Kept in memory until Lakewright quits, and never written to disk.</p>
   {#snippet pinned()}<ErrorBanner error={attaching.error} inset />{/snippet}
 </FormDialog>

@@ -54,6 +54,13 @@
     { label: 'New table from files…', run: () => run({ name: 'new-table' }) },
     { label: 'Convert a Parquet folder…', run: () => run({ name: 'convert' }) },
   ];
+
+  /** A catalog's URI may end in settings, which are no part of its name. */
+  const title = $derived(
+    baseName(
+      workspace.source?.kind === 'catalog' ? listing.root.replace(/\?.*/, '') : listing.root,
+    ),
+  );
 </script>
 
 <nav class="fill" aria-label="Lake">
@@ -66,7 +73,7 @@
         tip="Switch lake"
         {entries}
       >
-        <strong class="truncate">{baseName(listing.root)}</strong>
+        <strong class="truncate">{title}</strong>
       </Menu>
     </div>
     <Menu icon={Plus} tip="New table" entries={makers} />

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { tempFolder } from '../../support/lake';
+import { startSigned } from './glue';
 import { startAzurite, startMinio } from './object-stores';
 import { startPostgres } from './postgres';
 import { startRestServer } from './rest';
@@ -18,21 +19,27 @@ export function freshNamespace() {
 
 /**
  * The servers of one test file, each started when first needed. `settingsFor` gives a catalog
- * of that kind in PyIceberg's terms. Tests share the REST catalog, so each takes a namespace.
+ * of that kind in PyIceberg's terms. Tests share the REST and Glue catalogs, so each takes a namespace.
  */
 export function useServers() {
   const postgres = onDemand(startPostgres);
   const rest = onDemand(startRestServer);
+  const glue = onDemand(() => startSigned('glue'));
   async function settingsFor(kind) {
     if (kind === 'rest') return { uri: (await rest()).uri };
     const warehouse = tempFolder();
     if (kind === 'hadoop') return { type: 'hadoop', warehouse };
+    if (kind === 'glue') {
+      const { uri, signIn } = await glue();
+      return { type: 'glue', 'glue.endpoint': uri, ...signIn, warehouse };
+    }
     if (kind === 'sqlite') return { uri: `sqlite:///${join(warehouse, 'catalog.db')}`, warehouse };
     return { uri: (await (await postgres()).newDatabase()).uri, warehouse };
   }
   return {
     postgres,
     rest,
+    glue,
     settingsFor,
     minio: onDemand(startMinio),
     azurite: onDemand(startAzurite),

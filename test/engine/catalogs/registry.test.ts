@@ -77,25 +77,25 @@ describe('.pyiceberg.yaml', () => {
   pg: { type: sql, uri: "postgresql+psycopg2://me:hunter2@db.invalid:5432/lake?password=hunter2" }
   rest: { uri: "https://hunter2@api.invalid/ws/?warehouse=w&token=hunter2", credential: hunter2 }
   hive: { uri: "thrift://metastore.invalid:9083" }
-  glue: { type: glue }
+  glue: { type: glue, glue: { region: eu-west-2, id: 12, secret-access-key: hunter2 } }
   mysql: { type: sql, uri: "mysql://me:hunter2@db.invalid/lake" }
-  signed: { uri: "https://api.invalid", rest.sigv4-enabled: true }
+  signed: { uri: "https://api.invalid", auth.type: google }
   empty:
 `);
     expect((await registry.list()).map(({ name, kind, uri }) => [name, kind, uri])).toEqual([
       ['pg', 'postgresql', 'postgresql://me@db.invalid:5432/lake'],
       ['rest', 'rest', 'https://api.invalid/ws?warehouse=w'],
       ['hive', 'hive', 'thrift://metastore.invalid:9083'],
-      ['glue', 'glue', ''],
+      ['glue', 'glue', 'glue://eu-west-2?glue.id=12'],
       ['mysql', 'mysql', ''],
       ['signed', 'rest', 'https://api.invalid'],
       ['empty', 'invalid', ''],
     ]);
     for (const [name, cause] of [
       ['hive', 'kind "hive"'],
-      ['glue', 'kind "glue"'],
+      ['glue', 'half of an AWS access key'],
       ['mysql', 'kind "mysql"'],
-      ['signed', 'sigv4'],
+      ['signed', 'google authentication'],
       ['empty', 'no URI'],
     ]) {
       expect((await refusal(registry.resolve(name))).message).toMatch(cause);
@@ -112,6 +112,9 @@ test.each([
   'me:hunter2@db.invalid/lake',
   'host=db.invalid password=hunter2',
   'https://:hunter2@/x',
+  'glue://me:hunter2@eu-west-2',
+  'glue://eu-west-2?glue.endpoint=https://me:hunter2@host.invalid',
+  'glue://?glue.region=host.invalid/hunter2',
   'sqlite://',
   'sqlite:///:memory:',
 ])('the bad reference %s is refused without its password', async (reference) => {

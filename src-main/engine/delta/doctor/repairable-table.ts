@@ -9,7 +9,6 @@ import type { Examination, ExamineOptions, RepairableTable } from '../../model/d
 import { isRefused } from '../../model/evolution';
 import { conflictWith } from '../../model/outcomes';
 import { childrenOf, mapChildren, type Field } from '../../model/schema';
-import { baseName } from '../../storage/locations';
 import { distinctNames } from '../invariants/schema';
 import { checkpointName, LOG_FOLDER } from '../log/listing';
 import { DeltaLog } from '../log/log';
@@ -34,16 +33,14 @@ function withoutClashes(fields: Field[]): Field[] {
 
 export class DeltaRepairableTable implements RepairableTable {
   readonly format = 'delta';
-  readonly address: TableAddress;
-  readonly name: string;
   readonly #log: DeltaLog;
 
   constructor(
     private readonly context: EngineContext,
     readonly location: string,
+    readonly address: TableAddress,
+    readonly name: string,
   ) {
-    this.address = { table: location };
-    this.name = baseName(location);
     this.#log = new DeltaLog(context, location);
   }
 

@@ -21,6 +21,8 @@ export interface LoadedTable {
   movedFrom: string | null;
   /** Why a commit would be refused. */
   readOnly: ErrorData | null;
+  /** Why its rows may not be read. */
+  unreadable?: ErrorData;
   /** Whether the table belongs to a catalog and was opened without it. */
   needsCatalog: boolean;
 }
@@ -80,16 +82,17 @@ export interface CatalogListing {
   problems: ErrorData[];
 }
 
-export type CatalogKind = 'hadoop' | 'sqlite' | 'postgresql' | 'rest';
-
 export interface Catalog {
-  readonly kind: CatalogKind;
+  /** The name of its `CatalogKind`. */
+  readonly kind: string;
   /** What `TableAddress.catalog` takes: a name, or a URI without credentials. */
   readonly reference: string;
   /** Reads no table's metadata. */
   list(task: Task): Promise<CatalogListing>;
   /** Throws `not-found` if the table does not exist. A broken table still has a pointer. */
   table(identifier: TableIdentifier, task: Task): Promise<TablePointer>;
+  /** The folder of a Delta table that it lists. Null for any other name, or if it lists none. */
+  deltaLocation?(identifier: TableIdentifier, task: Task): Promise<string | null>;
   /** Also makes the namespace, and a SQLite catalog's file. Refuses if the table exists. */
   create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer>;
   /** Absent or null where it cannot commit to several tables at once. */

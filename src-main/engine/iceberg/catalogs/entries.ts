@@ -1,5 +1,5 @@
 import { invalidInput, LakewrightError } from '../../../contract/errors';
-import type { TableAddress } from '../../../contract/tables';
+import type { FormatName, TableAddress } from '../../../contract/tables';
 import { Cache } from '../../util/cache';
 import type { CatalogListing } from './catalog';
 import { formatIdentifier, type TableIdentifier } from './identifier';
@@ -19,9 +19,10 @@ export function listedTable(
   catalog: string,
   identifier: TableIdentifier,
   location: string | null,
+  format: FormatName = 'iceberg',
 ): CatalogListing['tables'][number] {
   const { name, namespace: parents } = identifier;
-  return { address: addressOf(catalog, identifier), name, parents, format: 'iceberg', location };
+  return { address: addressOf(catalog, identifier), name, parents, format, location };
 }
 
 export function sortListing({ namespaces, tables, problems }: CatalogListing): CatalogListing {

@@ -46,7 +46,9 @@ export async function locateTable(
   const failures = [...problems];
   const uuid = textAt(wanted.metadata, 'table-uuid');
   const likely = (name: string) => Number(baseName(wanted.location).startsWith(name));
-  const candidates = tables.toSorted((a, b) => likely(b.name) - likely(a.name));
+  const candidates = tables
+    .filter(({ format }) => format === 'iceberg')
+    .sort((a, b) => likely(b.name) - likely(a.name));
   let elsewhere: string | undefined;
   for (const [index, { address, name, location }] of candidates.entries()) {
     task.signal.throwIfAborted();

@@ -18,12 +18,6 @@ export interface ServerUri {
 
 const SCHEME = /^(?:jdbc:)?([a-z][a-z\d.-]+)(?:\+\w+)?:/i;
 const HOST_AND_PATH = /^(\[[\da-f:.]+\]|[\w.%~-]*)(?::(\d{1,5}))?(\/[^?#;\s]*)?$/i;
-/** Any other parameter may be a secret, and stays out of addresses. */
-const PUBLIC_PARAMETERS = new Set(
-  'catalog warehouse prefix host port dbname user currentschema options ssl sslmode sslrootcert sslcert sslkey'.split(
-    ' ',
-  ),
-);
 
 /** Undefined for a name or a plain path. */
 export function schemeOf(reference: string): string | undefined {
@@ -44,9 +38,10 @@ function splitQuery(text: string): [string, CatalogProperties] {
   return [text.slice(0, start), query];
 }
 
-export function publicQuery(query: CatalogProperties): string {
+/** Any parameter but those named may be a secret, and stays out of addresses. */
+export function publicQuery(query: CatalogProperties, names: string[]): string {
   const pairs = Object.entries(query).flatMap(([key, value]) =>
-    value && PUBLIC_PARAMETERS.has(key)
+    value && names.includes(key)
       ? `${key}=${encodeURIComponent(value).replaceAll('%2F', '/').replaceAll('%3A', ':')}`
       : [],
   );
@@ -81,12 +76,6 @@ export function parseServerUri(text: string): ServerUri {
 export function originOf({ scheme, host, port }: ServerUri, user?: string): string {
   const authority = `${host.replaceAll('/', '%2F')}${port ? `:${port}` : ''}`;
   return `${scheme}://${user ? `${encodeURIComponent(user)}@` : ''}${authority}`;
-}
-
-/** Before an HTTP host, even a user's name may be a token. */
-export function withoutSecrets(uri: ServerUri): string {
-  const user = uri.scheme === 'postgresql' ? uri.user : undefined;
-  return originOf(uri, user) + uri.path + publicQuery(uri.query);
 }
 
 /** SQLAlchemy's form has three slashes before the path, and JDBC's none. */

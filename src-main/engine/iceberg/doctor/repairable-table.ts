@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/errors';
+import { hasCode, refuse } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
 import type { JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/commit';
@@ -38,6 +38,8 @@ export class IcebergRepairableTable implements RepairableTable {
     task: Task,
   ): Promise<IcebergRepairableTable> {
     const { state, damage } = await readTable(services, pointer, task);
+    // Examining a table reads its files, and a salvage copies them.
+    refuse(state?.loaded.unreadable);
     if (state) return new IcebergRepairableTable(services, pointer, state.loaded.location);
     const file = damage?.data.path;
     if (file === undefined) throw damage ?? new Error('A table without metadata has no damage.');

@@ -56,7 +56,8 @@ async function vacantSite(
   task: Task,
 ): Promise<NewTableContext> {
   const isFolder = given.catalog === undefined;
-  const address = isFolder ? { table: toLocation(given.table) } : given;
+  let address = isFolder ? { table: toLocation(given.table) } : given;
+  for (const format of tables.formats) address = (await format.publicAddress?.(address)) ?? address;
   const table = await tables.open(address, task).catch(orElse(null, 'not-found', 'not-a-table'));
   if (!table)
     return { tables, address, name: isFolder ? baseName(address.table) : address.table, task };

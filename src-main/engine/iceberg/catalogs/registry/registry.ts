@@ -1,12 +1,16 @@
 import { invalidInput, LakewrightError } from '../../../../contract/errors';
 import type { CatalogEntry } from '../../../../contract/tables';
 import type { EngineContext } from '../../../context';
+import type { LocatedTable, TableLocator } from '../../../model/format';
 import { isBucketUrl } from '../../../storage/buckets/place';
 import { toLocation } from '../../../storage/locations';
 import type { Task } from '../../../util/task';
 import type { Catalog } from '../catalog';
+import { addressOf } from '../entries';
+import { parseIdentifier } from '../identifier';
+import type { CatalogDefinition } from '../kind';
 import { isNetworkUri, schemeOf, sqliteUri, type CatalogProperties } from '../uri';
-import { define, type CatalogDefinition } from './definition';
+import { define } from './kinds';
 import { configuredCatalogs, type ConfiguredCatalog } from './pyiceberg-config';
 
 export interface RegistryOptions {
@@ -29,7 +33,7 @@ export interface Attachment {
 const HOLDS_PASSWORD = /password\s*=|^[^/\\]+:[^/\\]*@/i;
 
 /** Resolves names, URIs and paths to catalogs. It holds their secrets, and never returns them. */
-export class CatalogRegistry {
+export class CatalogRegistry implements TableLocator {
   /** Open catalogs by their settings, so that a changed setting gives a new connection. */
   readonly #opened = new Map<string, Catalog>();
   /** Catalogs by reference, so that an address without secrets finds the one opened with them. */
@@ -71,6 +75,14 @@ export class CatalogRegistry {
       this.#remembered.set(definition.uri, catalog);
     }
     return catalog;
+  }
+
+  async findDelta(reference: string, table: string, task: Task): Promise<LocatedTable | null> {
+    const catalog = await this.resolve(reference);
+    const identifier = parseIdentifier(table);
+    const location = await catalog.deltaLocation?.(identifier, task);
+    if (!location) return null;
+    return { location, address: addressOf(catalog.reference, identifier), name: identifier.name };
   }
 
   /** Keeps the catalog, in memory alone, once it has answered. */

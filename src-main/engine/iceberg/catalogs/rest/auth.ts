@@ -1,9 +1,11 @@
 import { LakewrightError } from '../../../../contract/errors';
 import { member, numberText } from '../../../codecs/json';
+import { awsSettings } from '../aws/settings';
+import { AwsSigner } from '../aws/signer';
+import type { HttpClient } from '../http';
 import { textAt } from '../metadata/fields';
 import { reasonOf, redact } from '../network';
 import type { CatalogProperties } from '../uri';
-import type { HttpClient } from './http';
 
 /** A token is renewed once this share of its life has passed. */
 const RENEW_AT = 0.8;
@@ -126,6 +128,19 @@ interface Server {
   headers: Record<string, string>;
 }
 
+/** Undefined unless the user's settings ask for SigV4, under PyIceberg's name or Java's. */
+export function signerFor(
+  catalog: string,
+  given: CatalogProperties,
+  env: CatalogProperties,
+): AwsSigner | undefined {
+  const says = (name: string, value: string) => given[name]?.toLowerCase() === value;
+  if (!says('rest.sigv4-enabled', 'true') && !says('rest.auth.type', 'sigv4')) return undefined;
+  const service = given['rest.signing-name'] ?? 'execute-api';
+  const scope = { service, prefix: 'rest', region: given['rest.signing-region'] };
+  return new AwsSigner(catalog, awsSettings(scope, given, env));
+}
+
 /** Only the user's own settings count: a server cannot say where secrets are sent. */
 export function authoriserFor(
   http: HttpClient,
@@ -133,8 +148,7 @@ export function authoriserFor(
   server: Server,
   now: () => number,
 ): Authoriser {
-  const signed = given['rest.sigv4-enabled']?.toLowerCase() === 'true';
-  const type = signed ? 'sigv4' : given['auth.type'];
+  const type = given['auth.type'];
   const { credential, token } = given;
   switch (type) {
     case undefined:
@@ -151,7 +165,7 @@ export function authoriserFor(
       return fixed(undefined, []);
     default:
       throw new LakewrightError('unsupported', `${type} authentication is not supported.`, {
-        hint: 'Use a bearer token, OAuth2 client credentials or basic authentication.',
+        hint: 'Use a bearer token, OAuth2 client credentials, basic authentication, or SigV4 with rest.sigv4-enabled.',
       });
   }
 }

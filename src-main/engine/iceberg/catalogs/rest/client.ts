@@ -2,17 +2,23 @@ import { LakewrightError } from '../../../../contract/errors';
 import { member, stringifyJson, type Json } from '../../../codecs/json';
 import type { EngineContext } from '../../../context';
 import { decodePercents } from '../../../storage/locations';
+import { signatureRefusal } from '../aws/refusals';
+import type { AwsSigner } from '../aws/signer';
+import { HttpClient, NoReply, type HttpReply } from '../http';
 import { requireNotAheadOfServer } from '../metadata/clock';
 import { listAt, textAt } from '../metadata/fields';
 import { trimSlashes } from '../metadata/file';
 import { redact } from '../network';
+import { busyHint, readWithRetries } from '../retry';
 import { originOf, type CatalogProperties, type ServerUri } from '../uri';
-import { authoriserFor, type Authoriser } from './auth';
-import { HttpClient, NoReply, type HttpReply } from './http';
+import { authoriserFor, signerFor, type Authoriser } from './auth';
 
-const TOKEN_REFUSED = new Set([401, 419]);
+export const TOKEN_REFUSED = new Set([401, 419]);
+/** Statuses of a busy server. A 500 is left out: it is how servers report a damaged table. */
+export const BUSY = new Set([408, 429, 502, 503, 504]);
 const MAX_REASON_LENGTH = 500;
 const DELEGATION = 'vended-credentials';
+export const PLANNING_MODE = 'scan-planning-mode';
 const COMMIT_TRANSACTION = 'POST /v1/{prefix}/transactions/commit';
 
 /** What the server's configuration settles. */
@@ -21,6 +27,7 @@ interface Routes {
   separator: string;
   pageSize: string | undefined;
   hasTransactions: boolean;
+  planningMode: string | undefined;
 }
 
 export interface RestCall {
@@ -28,6 +35,8 @@ export interface RestCall {
   headers?: Record<string, string>;
   /** Makes it a POST. */
   body?: object;
+  /** A table's own token, which takes the place of the catalog's. */
+  token?: string;
   signal?: AbortSignal;
 }
 
@@ -48,14 +57,17 @@ export class RestClient {
   readonly #http: HttpClient;
   readonly #headers: Record<string, string>;
   readonly #auth: Authoriser;
+  readonly #signer: AwsSigner | undefined;
+  /** The table's token that a reply answers, which the reply may quote. */
+  readonly #tokens = new WeakMap<HttpReply, string>();
   #routes: Routes | undefined;
-  #serverClockLead: number | undefined;
 
   constructor(
     readonly context: EngineContext,
     readonly reference: string,
     uri: ServerUri,
     readonly properties: CatalogProperties,
+    env: CatalogProperties,
   ) {
     this.#origin = new URL(originOf(uri)).origin;
     this.#basePath = uri.path;
@@ -67,17 +79,20 @@ export class RestClient {
     }
     const server = { base: this.#origin + uri.path, headers: this.#headers };
     this.#auth = authoriserFor(this.#http, properties, server, context.now);
+    this.#signer = signerFor(reference, properties, env);
+  }
+
+  get isSigned(): boolean {
+    return this.#signer !== undefined;
   }
 
   /** Gives a `NoReply` where a POST may have arrived. Any other failure to get a reply throws. */
-  async post(route: RestPath, body: object): Promise<HttpReply | NoReply> {
+  async post(route: RestPath, body: object, token?: string): Promise<HttpReply | NoReply> {
     const path = await this.#pathOf(route);
-    if (this.#serverClockLead !== undefined) {
-      const now = this.context.now();
-      requireNotAheadOfServer(now, performance.now() + this.#serverClockLead);
-    }
+    const serverTime = this.#http.serverTime();
+    if (serverTime !== undefined) requireNotAheadOfServer(this.context.now(), serverTime);
     try {
-      return await this.#send(path, { body });
+      return await this.#send(path, { body, token });
     } catch (error) {
       if (error instanceof NoReply && error.mayHaveArrived) return error;
       throw this.#unreachable(error);
@@ -118,28 +133,41 @@ export class RestClient {
     return (await this.#configure(signal)).hasTransactions;
   }
 
+  /** The server's `scan-planning-mode` for tables that state none of their own. */
+  async planningMode(): Promise<string | undefined> {
+    return (await this.#configure()).planningMode;
+  }
+
   /** The server's own words for a failure. */
-  reasonOf({ status, headers, body }: HttpReply): string {
+  reasonOf(reply: HttpReply): string {
+    const { status, headers, body } = reply;
     const target = headers.location?.replace(/[?#].*|(?<=\/\/).*@/g, '');
     const said = textAt(member(body, 'error'), 'message') ?? textAt(body, 'message');
     const reason = said ?? (target && `a redirect to ${target}, which is not followed`);
     const headerValues = Object.values(this.#headers).filter(
       (value) => value.length >= 8 && value !== DELEGATION,
     );
-    const clean = redact(reason ?? '', [...this.#auth.secrets(), ...headerValues]);
+    const secrets = [this.#auth.secrets(), this.#signer?.secrets(), this.#tokens.get(reply)];
+    const clean = redact(reason ?? '', [...secrets.flatMap((some) => some ?? []), ...headerValues]);
     const fallback = status < 300 ? ', but not as an Iceberg catalog does' : '';
     return `HTTP ${status}${clean ? `: ${clean.slice(0, MAX_REASON_LENGTH).replace(/\.$/, '')}` : fallback}`;
   }
 
   refusal(action: string, reply: HttpReply): LakewrightError {
+    const unsigned = this.#signer && signatureRefusal(this.reference, reply);
+    if (unsigned) return unsigned;
     const message = `Cannot ${action}: the catalog ${this.reference} answered ${this.reasonOf(reply)}.`;
     if (TOKEN_REFUSED.has(reply.status) || reply.status === 403) {
       return new LakewrightError('access-denied', message, {
-        hint: "Check the catalog's token or credential, and what it is allowed to do.",
+        hint: this.#signer
+          ? 'Check rest.signing-name, and what IAM and Lake Formation allow these credentials to do.'
+          : "Check the catalog's token or credential, and what it is allowed to do.",
       });
     }
     return new LakewrightError('catalog-failed', message, {
-      hint: "Check the catalog's URI, which ends before /v1, its warehouse, and the server's log.",
+      hint: BUSY.has(reply.status)
+        ? busyHint(reply)
+        : "Check the catalog's URI, which ends before /v1, its warehouse, and the server's log.",
     });
   }
 
@@ -171,20 +199,26 @@ export class RestClient {
       separator: escape(setting('namespace-separator') ?? '%1F'),
       pageSize: setting('rest-page-size'),
       hasTransactions: listAt(reply.body, 'endpoints').includes(COMMIT_TRANSACTION),
+      // The user's own setting is only a preference, which is no reason to refuse a table.
+      planningMode:
+        override(PLANNING_MODE) ?? textAt(member(reply.body, 'defaults'), PLANNING_MODE),
     };
     return this.#routes;
   }
 
   #get(path: string, call: RestCall): Promise<HttpReply> {
-    return this.#send(path, call).catch((error: unknown) => {
-      throw this.#unreachable(error);
-    });
+    const isBusy = ({ status }: HttpReply) => BUSY.has(status);
+    return readWithRetries(() => this.#send(path, call), isBusy, call.signal).catch(
+      (error: unknown) => {
+        throw this.#unreachable(error);
+      },
+    );
   }
 
   /** Sends again only after a refused token, when the server has certainly not acted. */
   async #send(path: string, call: RestCall, mayRenew = true): Promise<HttpReply> {
-    const authorization = await this.#auth.header();
-    const reply = await this.#http.send({
+    const authorization = call.token ? `Bearer ${call.token}` : await this.#auth.header();
+    const request = {
       origin: this.#origin,
       path: path + queryText(call.query ?? {}),
       headers: {
@@ -195,10 +229,12 @@ export class RestClient {
       },
       body: call.body && stringifyJson(call.body),
       signal: call.signal,
-    });
-    const serverTime = Date.parse(reply.headers.date ?? '');
-    if (!Number.isNaN(serverTime)) this.#serverClockLead = serverTime - performance.now();
-    const again = mayRenew && TOKEN_REFUSED.has(reply.status) && this.#auth.renew(authorization);
+    };
+    const reply = await this.#http.send((await this.#signer?.sign(request)) ?? request);
+    if (this.#signer && signatureRefusal(this.reference, reply)) this.#signer.forget();
+    if (call.token) this.#tokens.set(reply, call.token);
+    const isRefused = !call.token && TOKEN_REFUSED.has(reply.status);
+    const again = mayRenew && isRefused && this.#auth.renew(authorization);
     return again ? this.#send(path, call, false) : reply;
   }
 

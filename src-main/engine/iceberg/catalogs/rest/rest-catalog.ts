@@ -4,10 +4,10 @@ import { mapBounded } from '../../../util/concurrency';
 import type { Task } from '../../../util/task';
 import type { Catalog, CatalogListing, NewTable, TablePointer } from '../catalog';
 import { listedTable, nameTaken, noSuchTable, pointerCache, sortListing } from '../entries';
+import { NoReply } from '../http';
 import { formatIdentifier, formatNamespace, type TableIdentifier } from '../identifier';
 import { textAt } from '../metadata/fields';
 import type { RestClient } from './client';
-import { NoReply } from './http';
 import { certainlyRefused, RestPointer } from './rest-pointer';
 import { RestTransaction } from './transaction';
 

@@ -1,26 +1,25 @@
-import { LakewrightError, refuse } from '../../../../contract/errors';
+import { LakewrightError, notSupported, refuse } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
-import { isJsonObject, member, type Json } from '../../../codecs/json';
-import { isInside, normalise, parentOf } from '../../../storage/locations';
+import { member, type Json } from '../../../codecs/json';
+import { normalise } from '../../../storage/locations';
 import type { Task } from '../../../util/task';
+import { grantS3Folder, isInS3 } from '../aws/buckets';
 import type { LoadedTable, SwapOutcome, TablePointer } from '../catalog';
 import { addressOf, noSuchTable } from '../entries';
+import { NoReply, type HttpReply } from '../http';
 import type { TableIdentifier } from '../identifier';
-import { listAt, textAt } from '../metadata/fields';
+import { textAt } from '../metadata/fields';
 import { checkOutline } from '../metadata/file';
 import { placeTable } from '../metadata/placement';
 import type { CommitRequest } from '../updates';
-import type { CatalogProperties } from '../uri';
-import type { RestClient, RestPath } from './client';
-import { NoReply, type HttpReply } from './http';
+import { BUSY, PLANNING_MODE, TOKEN_REFUSED, type RestClient, type RestPath } from './client';
 import { sendInTransaction } from './transaction';
+import { vendedFolders, vendedProperties } from './vended';
 
 /** Servers built on Java's library may call these lost races bad requests. */
 const STALE_SNAPSHOT =
   /older than last sequence number|behind table next-row-id|to unknown snapshot/;
 const METADATA_FILE = /[^\s'"]+\.metadata\.json(?:\.gz)?/;
-/** Statuses of a busy server. They do not mean a damaged file, even if the message names one. */
-const BUSY = new Set([408, 429, 502, 503, 504]);
 
 /** With any other status, a proxy may have given up on a request that went on to succeed. */
 export function certainlyRefused(status: number): boolean {
@@ -32,16 +31,14 @@ function locationIn({ status, body }: HttpReply): string | undefined {
   return location && normalise(location);
 }
 
-function tableIn(reply: HttpReply, location: string): Promise<LoadedTable> {
-  return placeTable(location, checkOutline(member(reply.body, 'metadata'), location));
-}
-
 export class RestPointer implements TablePointer {
   readonly address: TableAddress;
   readonly name: string;
   readonly #route: RestPath;
   #polled: { location: string; etag?: string } | undefined;
   #loaded: LoadedTable | undefined;
+  /** The `config` that came with the table when it was last fetched. */
+  #config: Json | undefined;
 
   constructor(
     private readonly client: RestClient,
@@ -68,7 +65,7 @@ export class RestPointer implements TablePointer {
     if (known && known.metadataLocation === (await this.currentLocation(task))) return known;
     const query = { snapshots: 'all' };
     const reply = await this.client.get(this.#route, { query, signal: task.signal });
-    const table = await tableIn(reply, this.#requireLocation(reply));
+    const table = await this.#tableIn(reply, this.#requireLocation(reply));
     if (this.#loaded?.metadataLocation !== table.metadataLocation) this.#loaded = table;
     return this.#loaded;
   }
@@ -84,7 +81,7 @@ export class RestPointer implements TablePointer {
     await this.client.context.storage.requireWritable?.(base.metadataLocation);
     const change = { identifier: this.identifier, ...request };
     const joined = sendInTransaction(this.client, change);
-    const reply = await (joined ?? this.client.post(this.#route, change));
+    const reply = await (joined ?? this.#post(change));
     if (reply instanceof NoReply) return this.#unknown(reply.message);
     const reason = this.client.reasonOf(reply);
     if (reply.status === 409 || (reply.status === 400 && STALE_SNAPSHOT.test(reason))) {
@@ -102,10 +99,35 @@ export class RestPointer implements TablePointer {
     const location = locationIn(reply);
     if (!location) return this.#unknown(reason);
     try {
-      return { outcome: 'committed', table: await tableIn(reply, location) };
+      return { outcome: 'committed', table: await this.#tableIn(reply, location) };
     } catch {
       return this.#unknown('its reply held no metadata');
     }
+  }
+
+  /** Loading uses the catalog's credentials, and so gives a new token when the table's expires. */
+  async #post(change: object, mayRenew = true): Promise<HttpReply | NoReply> {
+    const token = textAt(this.#config, 'token');
+    const reply = await this.client.post(this.#route, change, token);
+    if (!token || !mayRenew || reply instanceof NoReply || !TOKEN_REFUSED.has(reply.status))
+      return reply;
+    this.#polled = undefined;
+    await this.currentLocation({});
+    return this.#post(change, false);
+  }
+
+  async #tableIn(reply: HttpReply, location: string): Promise<LoadedTable> {
+    const table = await placeTable(
+      location,
+      checkOutline(member(reply.body, 'metadata'), location),
+    );
+    const mode = textAt(this.#config, PLANNING_MODE) ?? (await this.client.planningMode());
+    if (mode?.toLowerCase() !== 'server') return table;
+    const { data } = notSupported(
+      `The catalog ${this.client.reference} requires its server to plan each scan of ${this.address.table}.`,
+      'It may hide rows or columns that way, and Lakewright reads the files itself. Use an engine that has server-side scan planning.',
+    );
+    return { ...table, readOnly: table.readOnly ?? data, unreadable: data };
   }
 
   #unknown(reason: string): SwapOutcome {
@@ -116,26 +138,36 @@ export class RestPointer implements TablePointer {
   /** Passes storage the settings and vended credentials that came with the loaded table. */
   #grant({ body }: HttpReply, metadataLocation: string): void {
     const { client } = this;
-    const renew = async () => {
-      const reply = await client.get(this.#route, { query: { snapshots: 'refs' } });
-      return vendedProperties(reply.body, this.#requireLocation(reply));
-    };
-    client.context.storage.grant?.({
-      catalog: client.reference,
-      location: vendedFolder(body, metadataLocation),
-      configured: client.properties,
-      vended: { properties: vendedProperties(body, metadataLocation), renew },
-    });
+    const { storage } = client.context;
+    for (const folder of vendedFolders(body, metadataLocation)) {
+      const renew = async () => {
+        const reply = await client.get(this.#route, { query: { snapshots: 'refs' } });
+        return vendedProperties(reply.body, folder, this.#requireLocation(reply));
+      };
+      const properties = vendedProperties(body, folder, metadataLocation);
+      // S3 Tables vends nothing, and expects the credentials that signed the request.
+      if (client.isSigned && isInS3(folder) && !properties['s3.access-key-id'])
+        grantS3Folder(storage, client, folder);
+      else
+        storage.grant?.({
+          catalog: client.reference,
+          location: folder,
+          configured: client.properties,
+          vended: { properties, renew },
+        });
+    }
   }
 
   #requireLocation(reply: HttpReply): string {
     const location = locationIn(reply);
     if (location) {
+      this.#config = member(reply.body, 'config');
       this.#grant(reply, location);
       return location;
     }
     const refusal = this.client.refusal(`load ${this.address.table}`, reply);
     const file = METADATA_FILE.exec(this.client.reasonOf(reply))?.[0];
+    // A busy server's message may name a file that is sound.
     if (file && refusal.code !== 'access-denied' && !BUSY.has(reply.status)) {
       throw new LakewrightError('broken-table', refusal.message, {
         path: normalise(file),
@@ -144,24 +176,4 @@ export class RestPointer implements TablePointer {
     }
     throw reply.status === 404 ? noSuchTable(this.client.reference, this.identifier) : refusal;
   }
-}
-
-function textsIn(config: Json | undefined): CatalogProperties {
-  const names = isJsonObject(config) ? Object.keys(config) : [];
-  return Object.fromEntries(names.map((name) => [name, textAt(config, name)]));
-}
-
-/** A loaded table's storage settings. Of its credentials, those with the longest prefix apply. */
-function vendedProperties(body: Json | undefined, metadataLocation: string): CatalogProperties {
-  const prefixOf = (credential: Json) => textAt(credential, 'prefix') ?? '';
-  const [nearest] = listAt(body, 'storage-credentials')
-    .filter((credential) => metadataLocation.startsWith(prefixOf(credential)))
-    .sort((left, right) => prefixOf(right).length - prefixOf(left).length);
-  return { ...textsIn(member(body, 'config')), ...textsIn(member(nearest, 'config')) };
-}
-
-/** The folder that vended credentials cover, by the catalog's word and not the file's content. */
-function vendedFolder(body: Json | undefined, metadataLocation: string): string {
-  const declared = normalise(textAt(member(body, 'metadata'), 'location') ?? '');
-  return declared && isInside(declared, metadataLocation) ? declared : parentOf(metadataLocation);
 }

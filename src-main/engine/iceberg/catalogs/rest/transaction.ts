@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { LakewrightError } from '../../../../contract/errors';
 import type { Transaction } from '../../../model/format';
+import type { HttpReply, NoReply } from '../http';
 import type { RestClient } from './client';
-import type { HttpReply, NoReply } from './http';
 
 type Reply = HttpReply | NoReply;
 

@@ -1,9 +1,9 @@
 import { invalidInput, LakewrightError, type ErrorData } from '../../../../contract/errors';
 import type { EngineContext } from '../../../context';
-import { baseName, join, normalise, parentOf } from '../../../storage/locations';
+import { baseName, normalise, parentOf } from '../../../storage/locations';
 import { mapBounded } from '../../../util/concurrency';
 import type { Task } from '../../../util/task';
-import type { Catalog, CatalogKind, CatalogListing, NewTable, TablePointer } from '../catalog';
+import type { Catalog, CatalogListing, NewTable, TablePointer } from '../catalog';
 import {
   folderNames,
   listedTable,
@@ -12,13 +12,12 @@ import {
   pointerCache,
   sortListing,
 } from '../entries';
-import { folderTaken } from '../folder/folder-pointer';
-import { MetadataFolder } from '../folder/metadata-folder';
 import { formatIdentifier, type TableIdentifier } from '../identifier';
 import { trimSlashes } from '../metadata/file';
-import { firstMetadata } from '../metadata/next';
+import type { MetadataTarget } from '../metadata/reader';
+import { createWithRow, RowPointer, type RowStore } from '../row-pointer';
 import type { SqlDatabase } from './database';
-import { followPointer, publish, SqlPointer } from './sql-pointer';
+import { MovedLake } from './moved-lake';
 import { CatalogStore, type NamespaceKey, type TableKey, type TableRow } from './store';
 
 export interface SqlCatalogOptions {
@@ -48,7 +47,7 @@ function qualifiedKey(identifier: TableIdentifier, inView: string[]): TableKey |
 }
 
 export class SqlCatalog implements Catalog {
-  readonly kind: CatalogKind;
+  readonly kind: string;
   readonly reference: string;
   readonly #store: CatalogStore;
   readonly #pointers = pointerCache<TablePointer>();
@@ -110,23 +109,12 @@ export class SqlCatalog implements Catalog {
     const key = this.#newKey(identifier, inView);
     if (await this.#store.table(key)) throw nameTaken(this.reference, identifier);
     const location = trimSlashes(table.location ?? (await this.#defaultLocation(key)));
-    const folder = new MetadataFolder(this.context.storage, join(location, 'metadata'));
-    if (await folder.holdsTable()) throw folderTaken(normalise(location));
-
-    await this.#store.addNamespace(key);
-    const metadata = firstMetadata(this.context, table, location);
-    const { result } = await publish(this.context, metadata, 0, (file) =>
-      this.#store.addTable(key, file),
-    );
-    if (result === 'written') return this.#pointer(key, inView);
-    if (result === 'lost') throw nameTaken(this.reference, identifier);
-    throw new LakewrightError(
-      'catalog-failed',
-      `${this.reference} did not confirm the new table.`,
-      {
-        hint: "It may have been created. List the catalog's tables to find out.",
-      },
-    );
+    const known = { catalog: this.reference, identifier };
+    await createWithRow(this.context, known, { ...table, location }, async (file) => {
+      await this.#store.addNamespace(key);
+      return this.#store.addTable(key, file);
+    });
+    return this.#pointer(key, inView);
   }
 
   close(): Promise<void> {
@@ -173,7 +161,7 @@ export class SqlCatalog implements Catalog {
   async #requireUnmoved(): Promise<void> {
     for (const { current } of await this.#store.tables()) {
       if (current === null) continue;
-      if (!(await followPointer(this.context, this.#store, current)).readOnly) continue;
+      if (!(await this.#follow(current)).readOnly) continue;
       throw new LakewrightError('read-only', `The lake of ${this.reference} was moved or copied.`, {
         hint: 'A new table in that namespace would land in the original. Give it a location.',
       });
@@ -182,14 +170,30 @@ export class SqlCatalog implements Catalog {
 
   async #folderOf({ current }: TableRow): Promise<string | null> {
     if (current === null) return null;
-    const target = await followPointer(this.context, this.#store, current).catch(() => null);
+    const target = await this.#follow(current).catch(() => null);
     const folder = target && parentOf(target.location);
     return folder && baseName(folder) === 'metadata' ? parentOf(folder) : null;
   }
 
+  #follow(pointer: string): Promise<MetadataTarget> {
+    const { file } = this.#store.database;
+    if (file) return new MovedLake(this.context.storage, file).resolve(pointer);
+    return Promise.resolve({ location: normalise(pointer) });
+  }
+
   #pointer(key: TableKey, inView: string[]): TablePointer {
-    const known = { catalog: this.reference, identifier: identifierOf(key, inView) };
-    return new SqlPointer(this.context, this.#store, key, known);
+    const identifier = identifierOf(key, inView);
+    const row: RowStore = {
+      read: async () => {
+        const found = await this.#store.table(key);
+        if (!found) throw noSuchTable(this.reference, identifier);
+        return found;
+      },
+      follow: (pointer) => this.#follow(pointer),
+      swap: (from, to) => this.#store.swap(key, from, to),
+      now: async () => this.#store.database.now?.(),
+    };
+    return new RowPointer(this.context, row, { catalog: this.reference, identifier });
   }
 
   #ambiguous(identifier: TableIdentifier, keys: TableKey[]): LakewrightError {

@@ -1,9 +1,9 @@
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { parseVerbatim, type Json } from '../../../codecs/json';
-import { gunzipWithinLimit, PastLimit, requireWithin } from '../../../util/limits';
-import { readPem, reasonOf } from '../network';
-import type { CatalogProperties } from '../uri';
+import { parseVerbatim, type Json } from '../../codecs/json';
+import { gunzipWithinLimit, PastLimit, requireWithin } from '../../util/limits';
+import { readPem, reasonOf } from './network';
+import type { CatalogProperties } from './uri';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const REPLY_TIMEOUT_MS = 60_000;
@@ -15,6 +15,8 @@ export interface HttpRequest {
   headers: Record<string, string>;
   /** Makes it a POST. */
   body?: string;
+  /** For a POST that changes nothing, and so may be sent again. */
+  isRead?: boolean;
   signal?: AbortSignal;
 }
 
@@ -31,6 +33,8 @@ export class NoReply extends Error {
     reason: string,
     /** False if no connection was made, so that the server cannot have acted. */
     readonly mayHaveArrived: boolean,
+    /** Whether the connection was cut, which another try may get past. */
+    readonly wasDropped = false,
   ) {
     super(reason);
   }
@@ -61,6 +65,7 @@ export class HttpClient {
   readonly #tls: https.RequestOptions;
   readonly #connectTimeout: number;
   readonly #replyTimeout: number;
+  #serverClockLead: number | undefined;
 
   constructor(properties: CatalogProperties) {
     const cert = readPem(properties['ssl.client.cert']);
@@ -75,16 +80,25 @@ export class HttpClient {
   async send(request: HttpRequest): Promise<HttpReply> {
     const progress = { connected: false, reused: false };
     try {
-      return await this.#exchange(request, progress);
+      const reply = await this.#exchange(request, progress);
+      const serverTime = Date.parse(reply.headers.date ?? '');
+      if (!Number.isNaN(serverTime)) this.#serverClockLead = serverTime - performance.now();
+      return reply;
     } catch (error) {
       request.signal?.throwIfAborted();
       // After a POST this leaves the outcome unknown, as any lost reply does.
       if (error instanceof PastLimit) throw new NoReply(error.message.slice(0, -1), true);
-      // The server closed an idle connection. Only a GET ever travels on a reused one.
+      // The server closed an idle connection. Only a read ever travels on a reused one.
       const reset = (error as NodeJS.ErrnoException).code === 'ECONNRESET';
       if (progress.reused && reset) return this.send(request);
-      throw new NoReply(reasonOf(error), progress.connected);
+      throw new NoReply(reasonOf(error), progress.connected, reset);
     }
+  }
+
+  /** The time now, by the clock of the server that answered last. */
+  serverTime(): number | undefined {
+    const lead = this.#serverClockLead;
+    return lead === undefined ? undefined : performance.now() + lead;
   }
 
   close(): void {
@@ -93,7 +107,7 @@ export class HttpClient {
   }
 
   #exchange(
-    { origin, path, headers, body, signal }: HttpRequest,
+    { origin, path, headers, body, isRead = body === undefined, signal }: HttpRequest,
     progress: { connected: boolean; reused: boolean },
   ): Promise<HttpReply> {
     const secure = origin.startsWith('https:');
@@ -102,7 +116,7 @@ export class HttpClient {
       const outgoing = (secure ? https : http).request(origin, {
         ...this.#tls,
         method: body === undefined ? 'GET' : 'POST',
-        agent: body === undefined ? pool : false,
+        agent: isRead ? pool : false,
         path,
         headers: { accept: 'application/json', 'accept-encoding': 'gzip', ...headers },
         timeout: this.#connectTimeout,

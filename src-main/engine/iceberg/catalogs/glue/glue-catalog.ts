@@ -1,0 +1,148 @@
+import { brokenTable, invalidInput, LakewrightError } from '../../../../contract/errors';
+import { isJsonObject } from '../../../codecs/json';
+import type { EngineContext } from '../../../context';
+import { isAbsolute, toLocation } from '../../../storage/locations';
+import { mapBounded } from '../../../util/concurrency';
+import type { Task } from '../../../util/task';
+import { grantS3Folder } from '../aws/buckets';
+import { errorNameOf } from '../aws/refusals';
+import type { Catalog, CatalogListing, NewTable, TablePointer } from '../catalog';
+import { listedTable, nameTaken, pointerCache, sortListing } from '../entries';
+import { formatIdentifier, type TableIdentifier } from '../identifier';
+import { textAt } from '../metadata/fields';
+import { trimSlashes } from '../metadata/file';
+import { createWithRow, RowPointer } from '../row-pointer';
+import type { GlueClient } from './client';
+import { folderOf, formatOf } from './entry';
+import { GlueRow } from './glue-row';
+
+const DATABASES_AT_ONCE = 8;
+/** Java refuses any other name, and Athena cannot query it. */
+const NEW_NAME = /^[a-z\d_]{1,252}$/;
+
+export class GlueCatalog implements Catalog {
+  readonly kind = 'glue';
+  readonly reference: string;
+  readonly #pointers = pointerCache<TablePointer>();
+
+  constructor(
+    private readonly context: EngineContext,
+    private readonly client: GlueClient,
+  ) {
+    this.reference = client.reference;
+  }
+
+  async list(task: Task): Promise<CatalogListing> {
+    const read = { purpose: 'list the databases', signal: task.signal };
+    const databases = await this.client.getAll('GetDatabases', {}, 'DatabaseList', read);
+    const names = databases.flatMap((database) => textAt(database, 'Name') ?? []);
+    const listing: CatalogListing = { namespaces: names.map((n) => [n]), tables: [], problems: [] };
+    const visit = async (database: string) => {
+      try {
+        for (const table of await this.#tablesIn(database, task)) listing.tables.push(table);
+      } catch (error) {
+        if (!(error instanceof LakewrightError)) throw error;
+        listing.problems.push(error.data);
+      }
+      task.report({ label: `Found ${listing.tables.length} tables`, fraction: null });
+    };
+    await mapBounded(names, visit, DATABASES_AT_ONCE);
+    return sortListing(listing);
+  }
+
+  table(identifier: TableIdentifier, { signal }: Task): Promise<TablePointer> {
+    return this.#pointers.get(formatIdentifier(identifier), async () => {
+      await this.#row(identifier).read(signal);
+      return this.#pointer(identifier);
+    });
+  }
+
+  async deltaLocation(identifier: TableIdentifier, { signal }: Task): Promise<string | null> {
+    const entry = await this.#row(identifier).find(signal);
+    if (!entry || formatOf(entry) !== 'delta') return null;
+    const folder = folderOf(entry);
+    if (folder) return folder;
+    throw brokenTable(
+      `The catalog ${this.reference} records no folder for ${formatIdentifier(identifier)}.`,
+      'Open the table by its folder, and set its location in Glue.',
+    );
+  }
+
+  async create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer> {
+    const { namespace, name } = identifier;
+    const [database = '', ...deeper] = namespace;
+    if (deeper.length > 0 || !NEW_NAME.test(database) || !NEW_NAME.test(name)) {
+      throw invalidInput(
+        `${formatIdentifier(identifier)} cannot be the name of a table in Glue.`,
+        'Write database.name, each of small letters, digits and underscores.',
+      );
+    }
+    const row = this.#row(identifier);
+    if (await row.find()) throw nameTaken(this.reference, identifier);
+    const purpose = `load the database ${database}`;
+    const known = await this.client.get('GetDatabase', { Name: database }, 'Database', { purpose });
+    const location = trimSlashes(
+      table.location ?? this.#defaultLocation(database, textAt(known, 'LocationUri'), name),
+    );
+    await createWithRow(
+      this.context,
+      { catalog: this.reference, identifier },
+      { ...table, location },
+      async (file, metadata) => {
+        if (!known) await this.#createDatabase(database);
+        return row.add(file, metadata);
+      },
+    );
+    // Storage learns of the table's folders as its entry is read.
+    await row.find().catch(() => null);
+    return this.#pointer(identifier);
+  }
+
+  close(): Promise<void> {
+    this.client.close();
+    return Promise.resolve();
+  }
+
+  async #tablesIn(database: string, { signal }: Task): Promise<CatalogListing['tables']> {
+    const read = { purpose: `list the tables in ${database}`, signal };
+    const input = { DatabaseName: database };
+    const entries = await this.client.getAll('GetTables', input, 'TableList', read);
+    return entries.filter(isJsonObject).flatMap((entry) => {
+      const [name, format] = [textAt(entry, 'Name'), formatOf(entry)];
+      if (!name || !format) return [];
+      return listedTable(this.reference, { namespace: [database], name }, folderOf(entry), format);
+    });
+  }
+
+  /** Where Java and PyIceberg would put the table. */
+  #defaultLocation(database: string, ofDatabase: string | undefined, name: string): string {
+    const { warehouse } = this.client.properties;
+    const root = warehouse && (isAbsolute(warehouse) ? warehouse : toLocation(warehouse));
+    const folder = [ofDatabase, root && `${trimSlashes(root)}/${database}.db`].find(Boolean);
+    if (!folder) {
+      throw invalidInput(
+        `The database ${database} has no location, and the catalog ${this.reference} no warehouse.`,
+        'Set one of them.',
+      );
+    }
+    const location = `${trimSlashes(folder)}/${name}`;
+    grantS3Folder(this.context.storage, this.client, location);
+    return location;
+  }
+
+  /** If the outcome is unknown, creating the table finds it out. */
+  async #createDatabase(name: string): Promise<void> {
+    const reply = await this.client.change('CreateDatabase', { DatabaseInput: { Name: name } });
+    if (typeof reply === 'string' || errorNameOf(reply) === 'AlreadyExistsException') return;
+    throw this.client.refusal(`create the database ${name}`, reply);
+  }
+
+  #row(identifier: TableIdentifier): GlueRow {
+    return new GlueRow(this.context.storage, this.client, identifier);
+  }
+
+  #pointer(identifier: TableIdentifier): TablePointer {
+    const known = { catalog: this.reference, identifier };
+    return new RowPointer(this.context, this.#row(identifier), known);
+  }
+}

@@ -1,0 +1,147 @@
+import { LakewrightError, notSupported, orElse, refuse, unsafe } from '../../../../contract/errors';
+import type { JsonObject } from '../../../codecs/json';
+import { normalise } from '../../../storage/locations';
+import type { Storage } from '../../../storage/storage';
+import { grantS3Folder } from '../aws/buckets';
+import { errorNameOf } from '../aws/refusals';
+import { noSuchTable } from '../entries';
+import type { HttpReply } from '../http';
+import { formatIdentifier, type TableIdentifier } from '../identifier';
+import { listAt, textAt } from '../metadata/fields';
+import { readMetadataFile } from '../metadata/file';
+import type { MetadataTarget } from '../metadata/reader';
+import { TRIES, waitBeforeRetry } from '../retry';
+import type { MetadataChange, RowsChanged, RowStore, RowValues } from '../row-pointer';
+import { isThrottled, type GlueClient } from './client';
+import { foldersOf, formatOf, rowOf } from './entry';
+import { tableInput, type PointerMove } from './table-input';
+
+/** One table's entry in Glue. */
+export class GlueRow implements RowStore {
+  readonly #database: string;
+  readonly #shownName: string;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly client: GlueClient,
+    private readonly identifier: TableIdentifier,
+  ) {
+    const [database, ...deeper] = identifier.namespace;
+    if (!database || deeper.length > 0) throw noSuchTable(client.reference, identifier);
+    this.#database = database;
+    this.#shownName = formatIdentifier(identifier);
+  }
+
+  /** The entry, of whatever format, or null. Storage may then reach the folders that it records. */
+  async find(signal?: AbortSignal): Promise<JsonObject | null> {
+    const input = { DatabaseName: this.#database, Name: this.identifier.name };
+    const purpose = `load ${this.#shownName}`;
+    const entry = await this.client.get('GetTable', input, 'Table', { purpose, signal });
+    for (const folder of entry && formatOf(entry) ? foldersOf(entry) : [])
+      grantS3Folder(this.storage, this.client, folder);
+    return entry;
+  }
+
+  async read(signal?: AbortSignal): Promise<RowValues> {
+    return rowOf(await this.#icebergEntry(signal));
+  }
+
+  follow(pointer: string): Promise<MetadataTarget> {
+    return Promise.resolve({ location: normalise(pointer) });
+  }
+
+  now(): Promise<number | undefined> {
+    return Promise.resolve(this.client.serverTime());
+  }
+
+  /** An update names the entry's version, which any edit moves, so the pointer is compared here. */
+  async swap(from: string, to: string, commit?: MetadataChange): Promise<RowsChanged> {
+    const next =
+      commit?.next ?? (await this.#metadataIn(to).catch(orElse(undefined, 'broken-table')));
+    const move = { from, to, next, base: commit?.base };
+    let entry = await this.#icebergEntry();
+    for (let tries = 1; rowOf(entry).current === from; tries++) {
+      const reply = await this.#update(entry, move);
+      if (typeof reply === 'string') return reply === 'done' ? 1 : reply;
+      const isRaced = errorNameOf(reply) === 'ConcurrentModificationException';
+      if (isThrottled(reply)) await waitBeforeRetry(tries);
+      // A gateway can resend an update that landed, and pass on the second try's refusal.
+      try {
+        entry = await this.#icebergEntry();
+        if (await this.#hasPassedThrough(entry, move)) return 1;
+      } catch (error) {
+        if (!(error instanceof LakewrightError)) throw error;
+        if (isRaced || error.code !== 'access-denied') return 'unknown';
+      }
+      const mayRetry = tries < TRIES && (isRaced || isThrottled(reply));
+      if (!mayRetry && !isRaced) throw this.client.refusal(`commit to ${this.#shownName}`, reply);
+      if (!mayRetry) break;
+    }
+    return 0;
+  }
+
+  /** Changes no row if the name is taken. */
+  async add(to: string, next: JsonObject): Promise<RowsChanged> {
+    const reply = await this.client.change('CreateTable', {
+      DatabaseName: this.#database,
+      TableInput: tableInput({ Name: this.identifier.name }, { to, next, base: {} }),
+    });
+    if (reply === 'done') return 1;
+    const isTaken = reply !== 'unknown' && errorNameOf(reply) === 'AlreadyExistsException';
+    try {
+      const entry = await this.find();
+      if (entry && (await this.#hasPassedThrough(entry, { to }))) return 1;
+    } catch (error) {
+      if (!(error instanceof LakewrightError)) throw error;
+      if (isTaken) return 'unknown';
+    }
+    if (reply === 'unknown') return reply;
+    if (isTaken) return 0;
+    throw this.client.refusal(`create ${this.#shownName}`, reply);
+  }
+
+  #update(entry: JsonObject, move: PointerMove): Promise<'done' | 'unknown' | HttpReply> {
+    refuse(rowOf(entry).readOnly);
+    const version = textAt(entry, 'VersionId');
+    if (!version) {
+      throw unsafe(
+        `The catalog ${this.client.reference} gives no VersionId for ${this.#shownName}.`,
+        "Without it a commit could overwrite another writer's. Check that the endpoint is AWS Glue.",
+      );
+    }
+    return this.client.change('UpdateTable', {
+      DatabaseName: this.#database,
+      TableInput: tableInput(entry, move),
+      VersionId: version,
+      // Glue keeps a limited number of old versions, and refuses updates beyond it.
+      SkipArchive: this.client.properties['glue.skip-archive']?.toLowerCase() !== 'false',
+    });
+  }
+
+  /** Whether the pointer is at `to`, or other writers have moved it on from there. */
+  async #hasPassedThrough(entry: JsonObject, { from, to }: PointerMove): Promise<boolean> {
+    const { current, previous } = rowOf(entry);
+    if (current === to) return true;
+    if (current === null || previous === null || from === current || from === previous)
+      return false;
+    if (previous === to) return true;
+    const log = listAt(await this.#metadataIn(current), 'metadata-log');
+    const files = log.map((logged) => textAt(logged, 'metadata-file'));
+    // A repair may point back at an old file, which is in the log for having been current before.
+    return files.lastIndexOf(to) > files.lastIndexOf(from);
+  }
+
+  #metadataIn(pointer: string): Promise<JsonObject> {
+    return readMetadataFile(this.storage, normalise(pointer));
+  }
+
+  async #icebergEntry(signal?: AbortSignal): Promise<JsonObject> {
+    const entry = await this.find(signal);
+    if (!entry) throw noSuchTable(this.client.reference, this.identifier);
+    if (formatOf(entry) === 'iceberg') return entry;
+    throw notSupported(
+      `${this.#shownName} in the catalog ${this.client.reference} is not an Iceberg table.`,
+      "Lakewright opens Glue's Iceberg and Delta tables, and not its views or plain Hive tables. A folder of Parquet files can be converted.",
+    );
+  }
+}

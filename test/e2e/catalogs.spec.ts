@@ -1,0 +1,54 @@
+import { expect } from '@playwright/test';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { audit } from './audit';
+import { countingTable } from './tables';
+import { test } from './window';
+
+test('Glue is attached with access keys, and its Delta table opens', async ({ window, folder }) => {
+  const { page, dialog, button } = window;
+  const { path } = await countingTable(join(folder, 'numbers'), 2);
+  const Table = {
+    Name: 'numbers',
+    Parameters: { table_type: 'delta' },
+    StorageDescriptor: { Location: path },
+  };
+  // The contract suite has the emulator. This only shows that the dialog's fields arrive.
+  const scopes = new Set<string>();
+  const server = createServer(({ headers }, reply) => {
+    const [, key, scope] = /Credential=(\w+)\/\d+\/([\w-]+\/\w+)/.exec(headers.authorization) ?? [];
+    scopes.add(scope);
+    if (key === 'OLD') reply.writeHead(400, { 'x-amzn-errortype': 'ExpiredTokenException' });
+    reply.end(JSON.stringify({ DatabaseList: [{ Name: 'shop' }], TableList: [Table], Table }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const endpoint = `http://127.0.0.1:${server.address().port}`;
+  const field = (name: string) => dialog.getByLabel(name, { exact: true });
+  try {
+    await button(/^Attach a catalog/).click();
+    await field('URI').fill(endpoint);
+    await window.part('AWS SigV4');
+    await window.part('Access keys');
+    await field('Signing name').fill('s3tables');
+    await field('Region').fill('eu-west-2');
+    await field('Access key id').fill('OLD');
+    await window.enter('Secret access key', 'hunter+2&');
+    await expect(dialog.getByRole('alert')).toContainText('credentials have expired');
+    await audit(window, 'attach-sigv4');
+
+    await window.part('AWS Glue');
+    await expect(dialog.getByRole('alert')).toBeHidden();
+    await field('Endpoint').fill(endpoint);
+    await field('Access key id').fill('NEW');
+    await audit(window, 'attach-glue');
+    await button('Attach').click();
+    await expect(window.status).toContainText('Version');
+    await audit(window, 'glue-table');
+    await expect(page.locator('body')).not.toContainText('hunter');
+    expect([...scopes]).toEqual(['eu-west-2/s3tables', 'eu-west-2/glue']);
+  } finally {
+    server.close();
+    server.closeAllConnections();
+  }
+});
