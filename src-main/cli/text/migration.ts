@@ -79,8 +79,13 @@ export function conclusionLines({ findings, passed, canApply }: MigrationReview)
   return [[], [red(`The review fails, with ${errors}.`), rest, outlook]];
 }
 
-export function stepLines({ steps }: MigrationPlan, details = false): Line[] {
-  const rows = steps.map(({ table, plan }) => [table, plan.summary]);
+export function stepLines({ review, steps }: MigrationPlan, details = false): Line[] {
+  const isUnchanged = (table: string) =>
+    review.tables.some(({ name, state }) => name === table && state === 'unchanged');
+  const rows = steps.map(({ table, plan }) => [
+    table,
+    isUnchanged(table) ? 'Only records that it has had the migration.' : plan.summary,
+  ]);
   return [
     ...(details
       ? steps.flatMap(({ table, plan }) => section(table, planLines(plan, { details })))
