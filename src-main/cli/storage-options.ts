@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command, type Option } from 'commander';
 import { storeFlags } from '../contract/connections';
 import { findPlace } from '../engine/storage/buckets/place';
+import { STORES } from '../engine/storage/stores';
 import { repeated, textOption } from './options';
 import type { CommandSession } from './session';
 
@@ -47,7 +48,7 @@ function exportOptions({ connection, endpoint, region, profile }: StorageOptions
   const { env } = process;
   if (connection) env.LAKEWRIGHT_CONNECTION = connection;
   else if (endpoint ?? region ?? profile) delete env.LAKEWRIGHT_CONNECTION;
-  if (endpoint) env.AWS_ENDPOINT_URL_S3 = env.AZURE_STORAGE_ENDPOINT = endpoint;
+  if (endpoint) for (const store of Object.values(STORES)) env[store.endpointVariable] = endpoint;
   if (region) env.AWS_REGION = region;
   if (profile) {
     env.AWS_PROFILE = profile;

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { takes } from './define-method';
+import { storeSecrets, storeSettings, type StoreSettings } from './stores';
+import { bucketName, text } from './stores/description';
 import { tableAddress } from './tables';
 
 export const connectionColours = ['grey', 'blue', 'green', 'amber', 'red', 'violet'] as const;
@@ -10,61 +12,6 @@ export const OTHER_WRITERS =
   'Lakewright commits with conditional puts, which protect a table only if every writer uses them. ' +
   "On S3, Spark's default and DynamoDB log stores do not, and nor does Iceberg's Hadoop catalog: " +
   'they can overwrite a commit of ours, or lose their own.';
-
-const text = z.string().min(1);
-
-/** Any further part of a URL could hold a secret, and the endpoint is shown and saved. */
-export const endpointUrl = z
-  .string()
-  .refine(
-    (url) => /^https?:\/\/[^\s/@?#\\]+(\/[^\s@?#]*)?$/i.test(url) && URL.canParse(url),
-    'write it as https://host or https://host:port, with no password or query',
-  );
-export const regionName = z.string().regex(/^[\w-]+$/, 'write it as in eu-west-2');
-export const accountName = z
-  .string()
-  .regex(/^[a-z\d]{3,24}$/, 'use 3 to 24 small letters and digits');
-export const bucketName = z.string().regex(/^[\w$][\w.-]*$/, 'give only the name, with no / or :');
-
-const s3Settings = z.strictObject({
-  kind: z.literal('s3'),
-  /** `chain` is the standard AWS one: environment, profiles, SSO, instance roles. */
-  signIn: z.enum(['chain', 'keys', 'anonymous']),
-  endpoint: endpointUrl.optional(),
-  region: regionName.optional(),
-  pathStyle: z.boolean().optional(),
-  profile: text.optional(),
-  /** A role to assume after signing in. */
-  roleArn: text.optional(),
-});
-
-const azureSettings = z.strictObject({
-  kind: z.literal('azure'),
-  /** `chain` is Azure's default credential. */
-  signIn: z.enum(['chain', 'key', 'sas', 'anonymous']),
-  account: accountName,
-  endpoint: endpointUrl.optional(),
-});
-
-export const storeSettings = z.discriminatedUnion('kind', [s3Settings, azureSettings]);
-export type S3Settings = z.infer<typeof s3Settings>;
-export type AzureSettings = z.infer<typeof azureSettings>;
-export type StoreSettings = z.infer<typeof storeSettings>;
-
-export const storeSecrets = z
-  .strictObject({
-    accessKeyId: text,
-    secretAccessKey: text,
-    sessionToken: text,
-    accountKey: text,
-    sasToken: text,
-  })
-  .partial();
-export type StoreSecrets = z.infer<typeof storeSecrets>;
-
-export function takesSecrets({ signIn }: Pick<StoreSettings, 'signIn'>): boolean {
-  return signIn !== 'chain' && signIn !== 'anonymous';
-}
 
 export const connectionFields = {
   name: z.string().trim().min(1).max(60),
@@ -138,10 +85,4 @@ export function storeFlags(
   return (['connection', 'endpoint', 'region', 'profile'] as const).flatMap((name) =>
     settings[name] ? [`--${name}`, settings[name]] : [],
   );
-}
-
-export function bucketUrl(store: StoreSettings, bucket: string): string {
-  return store.kind === 's3'
-    ? `s3://${bucket}`
-    : `abfss://${bucket}@${store.account}.dfs.core.windows.net`;
 }

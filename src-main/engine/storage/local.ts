@@ -1,6 +1,7 @@
 import { constants, readFileSync, statSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { notSupported } from '../../contract/errors';
+import { URL_FORMS } from '../../contract/stores';
 import { entriesAfter, inBursts } from './bursts';
 import { fileError, isAbsence, systemCode } from './file-errors';
 import { isUrl, join, parentOf } from './locations';
@@ -39,7 +40,7 @@ async function attempt<T>(verb: string, location: string, work: () => Promise<T>
   if (isUrl(location)) {
     throw notSupported(
       `Cannot ${verb} ${location}: that kind of storage is not supported.`,
-      'Lakewright reaches disks, S3 (s3://) and Azure (abfss://, az://). Copy or mount the files on this machine.',
+      `Copy or mount the files on this machine, or give their place as ${URL_FORMS}.`,
       { path: location },
     );
   }

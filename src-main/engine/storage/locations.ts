@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import thisSystem, { posix, type PlatformPath } from 'node:path';
 import { LakewrightError } from '../../contract/errors';
+import { URL_FORMS } from '../../contract/stores';
 
 const URL_PREFIX = /^[a-z][a-z\d+.-]+:\/\/[^/]*/i;
 const FILE_PREFIX = /^file:(?:\/\/(?:localhost)?(?=\/))?(?=\/(?!\/))/i;
@@ -78,7 +79,7 @@ export function locationsOn(system: PlatformPath) {
       return (isWindows ? fromWindowsPath : normalise)(decodePercents(input));
     if (isUrl(input) && holdsSecret(input)) {
       throw new LakewrightError('invalid-input', 'That URL has a key or a token in it.', {
-        hint: 'Write s3://bucket/path or abfss://container@account.dfs.core.windows.net/path, and give the credentials in a connection or in the environment.',
+        hint: `Write ${URL_FORMS}, and give the credentials in a connection or in the environment.`,
       });
     }
     if (isUrl(input)) return normalise(input);

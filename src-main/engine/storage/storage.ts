@@ -62,6 +62,11 @@ export interface KnownFile {
 
 export type StorageProperties = Record<string, string | undefined>;
 
+/** The first that is set. An empty value counts as unset. */
+export function firstOf(values: StorageProperties, ...names: string[]): string | undefined {
+  return names.map((name) => values[name]?.trim()).find(Boolean);
+}
+
 /** Settings are under Iceberg's names, such as `s3.access-key-id`. */
 export interface CatalogGrant {
   catalog: string;

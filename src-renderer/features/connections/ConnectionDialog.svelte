@@ -1,11 +1,8 @@
 <!-- @component Adds a connection or edits `saved`, tests it, and opens its lake. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import {
-    bucketUrl,
-    type BucketListing,
-    type SavedConnection,
-  } from '../../../src-main/contract/connections';
+  import type { BucketListing, SavedConnection } from '../../../src-main/contract/connections';
+  import { bucketUrl } from '../../../src-main/contract/stores';
   import { host } from '../../calls/host';
   import { ownCall } from '../../calls/query.svelte';
   import { settings } from '../../calls/settings.svelte';

@@ -1,5 +1,7 @@
 <script lang="ts">
-  import { connectionColours, takesSecrets } from '../../../src-main/contract/connections';
+  import { connectionColours } from '../../../src-main/contract/connections';
+  import { storeDescriptions, takesSecrets } from '../../../src-main/contract/stores';
+  import type { StoreField } from '../../../src-main/contract/stores/description';
   import { capitalised } from '../../text/names';
   import Choices from '../../ui/Choices.svelte';
   import Field from '../../ui/Field.svelte';
@@ -8,23 +10,42 @@
 
   let { form = $bindable() }: { form: ConnectionForm } = $props();
 
-  const kept = $derived(form.keepsSecrets ? 'Unchanged' : '');
+  const store = $derived(storeDescriptions[form.kind]);
+
+  function labelsOf<Key extends string>(choices: Record<Key, { label: string }>) {
+    const entries = Object.entries<{ label: string }>(choices);
+    return Object.fromEntries(entries.map(([key, { label }]) => [key, label])) as Record<
+      Key,
+      string
+    >;
+  }
 </script>
 
-{#snippet field(label: string, name: keyof typeof form.text, placeholder = '', type = 'text')}
-  <Field
-    {label}
-    {type}
-    {placeholder}
-    bind:value={form.text[name]}
-    oninput={() => name === 'buckets' && (form.folder = '')}
-    data-initial-focus={name === 'name' || undefined}
-  />
+{#snippet fields(rows: StoreField[][])}
+  {#each rows as row (row[0]?.name)}
+    <div class={{ pair: row.length > 1 }}>
+      {#each row as { name, label, placeholder, secret, control } (name)}
+        {#if control === 'switch'}
+          <label class="row">
+            <input type="checkbox" bind:checked={form.switches[name]} />
+            {label}
+          </label>
+        {:else}
+          <Field
+            {label}
+            type={control ?? 'text'}
+            placeholder={secret === 'needed' && form.keepsSecrets ? 'Unchanged' : placeholder}
+            bind:value={form.text[name]}
+          />
+        {/if}
+      {/each}
+    </div>
+  {/each}
 {/snippet}
 
 <div class="stack">
   <div class="pair">
-    {@render field('Name', 'name', 'Production')}
+    <Field label="Name" placeholder="Production" bind:value={form.name} data-initial-focus />
     <div class="labelled">
       <span class="caption" aria-hidden="true">Colour</span>
       <div class="row colours" role="radiogroup" aria-label="Colour">
@@ -41,63 +62,16 @@
       </div>
     </div>
   </div>
-  <Choices
-    label="Store"
-    bind:value={form.kind}
-    choices={{ s3: 'S3 or compatible', azure: 'Azure' }}
+  <Choices label="Store" bind:value={form.kind} choices={labelsOf(storeDescriptions)} />
+  {@render fields(form.storeRows)}
+  <Choices label="Sign-in" bind:value={form.signIn} choices={labelsOf(store.signIns)} />
+  {@render fields(form.signInRows)}
+  <Field
+    label={store.bucketsLabel}
+    placeholder="Names, with commas between"
+    bind:value={form.bucketNames}
+    oninput={() => (form.folder = '')}
   />
-  {#if form.kind === 's3'}
-    <div class="pair">
-      {@render field('Endpoint', 'endpoint', 'Empty for AWS')}
-      {@render field('Region', 'region', 'Detected if empty')}
-    </div>
-    {#if form.text.endpoint.trim()}
-      <label class="row">
-        <input type="checkbox" bind:checked={form.pathStyle} /> Path style, as MinIO needs
-      </label>
-    {/if}
-    <Choices
-      label="Sign-in"
-      bind:value={form.s3SignIn}
-      choices={{ chain: 'Profile or environment', keys: 'Access keys', anonymous: 'Public' }}
-    />
-    {#if form.s3SignIn === 'keys'}
-      <div class="pair">
-        {@render field('Access key id', 'accessKeyId', kept)}
-        {@render field('Secret access key', 'secretAccessKey', kept, 'password')}
-      </div>
-    {/if}
-    {#if form.s3SignIn !== 'anonymous'}
-      <div class="pair">
-        {#if form.s3SignIn === 'keys'}
-          {@render field('Session token', 'sessionToken', 'Optional', 'password')}
-        {:else}
-          {@render field('Profile', 'profile', 'The default, SSO too')}
-        {/if}
-        {@render field('Role to assume', 'roleArn', 'Optional ARN')}
-      </div>
-    {/if}
-  {:else}
-    <div class="pair">
-      {@render field('Storage account', 'account')}
-      {@render field('Endpoint', 'endpoint', 'Empty for the public cloud')}
-    </div>
-    <Choices
-      label="Sign-in"
-      bind:value={form.azureSignIn}
-      choices={{ chain: 'Default credential', key: 'Account key', sas: 'SAS', anonymous: 'Public' }}
-    />
-    {#if form.azureSignIn === 'key'}
-      {@render field('Account key', 'accountKey', kept, 'password')}
-    {:else if form.azureSignIn === 'sas'}
-      {@render field('SAS token', 'sasToken', kept, 'password')}
-    {/if}
-  {/if}
-  {@render field(
-    form.kind === 's3' ? 'Buckets' : 'Containers',
-    'buckets',
-    'Names, with commas between',
-  )}
   <p class="muted">
     It reaches only these, and starts read-only.
     {#if takesSecrets(form)}Secrets go into the system’s keychain. With no keychain, they last until

@@ -1,23 +1,23 @@
+import type { z } from 'zod';
 import {
   connectionFields,
-  takesSecrets,
-  type AzureSettings,
   type ConnectionColour,
-  type S3Settings,
   type SavedConnection,
-  type StoreSecrets,
-  type StoreSettings,
 } from '../../../src-main/contract/connections';
 import { LakewrightError } from '../../../src-main/contract/errors';
 import type { Input } from '../../../src-main/contract/methods';
-import type { z } from 'zod';
+import {
+  signInFields,
+  storeDescriptions,
+  takesSecrets,
+  type StoreKind,
+} from '../../../src-main/contract/stores';
+import type { StoreField } from '../../../src-main/contract/stores/description';
 import { optional } from '../../text/names';
 
-const SECRETS_OF: Partial<Record<StoreSettings['signIn'], (keyof StoreSecrets)[]>> = {
-  keys: ['accessKeyId', 'secretAccessKey', 'sessionToken'],
-  key: ['accountKey'],
-  sas: ['sasToken'],
-};
+const switchNames = Object.values(storeDescriptions)
+  .flatMap(({ fields }) => fields.flat())
+  .flatMap(({ name, control }) => (control === 'switch' ? [name] : []));
 
 /** `field` names what is checked, unless the fault lies in a member of it. */
 function checked<T>(schema: z.ZodType<T>, value: unknown, field: string): T {
@@ -30,45 +30,43 @@ function checked<T>(schema: z.ZodType<T>, value: unknown, field: string): T {
 
 /** What the connection dialog's fields hold. Saved secrets never come back, so theirs start empty. */
 export class ConnectionForm {
-  kind = $state<StoreSettings['kind']>('s3');
-  s3SignIn = $state<S3Settings['signIn']>('chain');
-  azureSignIn = $state<AzureSettings['signIn']>('chain');
+  name = $state('');
   colour = $state<ConnectionColour>('blue');
-  pathStyle = $state(true);
+  kind = $state<StoreKind>('s3');
+  bucketNames = $state('');
   /** In the first bucket. */
   folder = $state('');
-  text = $state({
-    name: '',
-    buckets: '',
-    endpoint: '',
-    region: '',
-    profile: '',
-    roleArn: '',
-    account: '',
-    accessKeyId: '',
-    secretAccessKey: '',
-    sessionToken: '',
-    accountKey: '',
-    sasToken: '',
-  });
+  /** The store's own fields, by name. */
+  text = $state<Record<string, string | undefined>>({});
+  switches = $state(Object.fromEntries(switchNames.map((name) => [name, true])));
+  readonly #signIns = $state<Partial<Record<StoreKind, string>>>({});
 
   constructor(private readonly saved?: SavedConnection) {
     if (!saved) return;
     const { name, colour, store, buckets, folder = '' } = saved;
-    Object.assign(this, { kind: store.kind, colour, folder });
-    Object.assign(this.text, { name, buckets: buckets.join(', '), endpoint: store.endpoint ?? '' });
-    if (store.kind === 'azure') {
-      this.azureSignIn = store.signIn;
-      this.text.account = store.account;
-      return;
+    const { kind, signIn, ...settings } = store;
+    Object.assign(this, { name, colour, kind, folder, bucketNames: buckets.join(', ') });
+    this.signIn = signIn;
+    for (const [name, value] of Object.entries<string | boolean | undefined>(settings)) {
+      if (typeof value === 'boolean') this.switches[name] = value;
+      else this.text[name] = value;
     }
-    const { region = '', profile = '', roleArn = '' } = store;
-    Object.assign(this, { s3SignIn: store.signIn, pathStyle: store.pathStyle ?? true });
-    Object.assign(this.text, { region, profile, roleArn });
   }
 
-  get signIn(): StoreSettings['signIn'] {
-    return this.kind === 's3' ? this.s3SignIn : this.azureSignIn;
+  get signIn(): string {
+    return this.#signIns[this.kind] ?? 'chain';
+  }
+
+  set signIn(signIn: string) {
+    this.#signIns[this.kind] = signIn;
+  }
+
+  get storeRows(): StoreField[][] {
+    return this.#applying(storeDescriptions[this.kind].fields);
+  }
+
+  get signInRows(): StoreField[][] {
+    return this.#applying(signInFields(this));
   }
 
   /** Whether empty secret fields stand for the saved ones. */
@@ -79,7 +77,7 @@ export class ConnectionForm {
 
   /** A pasted URL counts for its bucket. */
   get buckets(): string[] {
-    const names = this.text.buckets
+    const names = this.bucketNames
       .split(/[\s,]+/)
       .map((word) => word.replace(/^\w+:\/\/|[@/].*/g, ''));
     return names.filter((name, index) => name && names.indexOf(name) === index);
@@ -87,25 +85,22 @@ export class ConnectionForm {
 
   /** Differs once a test would reach another store, or sign in otherwise. */
   get accessKey(): string {
-    return JSON.stringify([this.#store(), SECRETS_OF[this.signIn]?.map((name) => this.text[name])]);
+    return JSON.stringify([this.#store(), this.#values('secrets')]);
   }
 
   /** Makes it the lake that the connection opens. */
   chooseLake(bucket: string, folder: string, replaces: string | undefined): void {
     const others = this.buckets.filter((name) => name !== bucket && name !== replaces);
-    this.text.buckets = [bucket, ...others].join(', ');
+    this.bucketNames = [bucket, ...others].join(', ');
     this.folder = folder;
   }
 
   access(): Pick<Input<'connection.save'>, 'id' | 'store' | 'secrets'> {
-    const typed = (SECRETS_OF[this.signIn] ?? []).flatMap((name) => {
-      const value = optional(this.text[name]);
-      return value ? [[name, value] as const] : [];
-    });
+    const secrets = this.#values('secrets');
     return {
       id: this.saved?.id,
       store: checked(connectionFields.store, this.#store(), 'settings'),
-      secrets: typed.length > 0 ? Object.fromEntries(typed) : undefined,
+      secrets: Object.keys(secrets).length > 0 ? secrets : undefined,
     };
   }
 
@@ -114,29 +109,33 @@ export class ConnectionForm {
     const buckets = checked(
       connectionFields.buckets,
       this.buckets,
-      this.kind === 's3' ? 'buckets' : 'containers',
+      storeDescriptions[this.kind].bucketsLabel.toLowerCase(),
     );
     const name = checked(
       connectionFields.name,
-      optional(this.text.name) ?? buckets[0]?.slice(0, 60),
+      optional(this.name) ?? buckets[0]?.slice(0, 60),
       'name',
     );
     return { ...access, name, colour: this.colour, buckets, folder: optional(this.folder) };
   }
 
-  #store(): StoreSettings {
-    const { text } = this;
-    const endpoint = optional(text.endpoint)?.replace(/\/+$/, '');
-    if (this.kind === 'azure')
-      return { kind: 'azure', signIn: this.azureSignIn, account: text.account.trim(), endpoint };
-    return {
-      kind: 's3',
-      signIn: this.s3SignIn,
-      endpoint,
-      region: optional(text.region),
-      pathStyle: endpoint ? this.pathStyle : undefined,
-      profile: this.s3SignIn === 'chain' ? optional(text.profile) : undefined,
-      roleArn: this.s3SignIn === 'anonymous' ? undefined : optional(text.roleArn),
-    };
+  #applying(rows: StoreField[][]): StoreField[][] {
+    const applies = ({ needs }: StoreField) => !needs || this.text[needs]?.trim();
+    return rows.map((row) => row.filter(applies)).filter((row) => row.length > 0);
+  }
+
+  /** Of the fields that are shown and filled in. */
+  #values(wanted: 'settings' | 'secrets'): Record<string, string | boolean> {
+    const values: Record<string, string | boolean> = {};
+    for (const { name, secret, control } of [...this.storeRows, ...this.signInRows].flat()) {
+      const value = control === 'switch' ? this.switches[name] : optional(this.text[name] ?? '');
+      if (value !== undefined && wanted === (secret ? 'secrets' : 'settings')) values[name] = value;
+    }
+    return values;
+  }
+
+  #store(): object {
+    const endpoint = optional(this.text.endpoint ?? '')?.replace(/\/+$/, '');
+    return { kind: this.kind, signIn: this.signIn, ...this.#values('settings'), endpoint };
   }
 }

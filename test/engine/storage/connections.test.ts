@@ -1,8 +1,9 @@
 import { cpSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { audienceOf } from '../../../src-main/engine/storage/connections/saved';
 import { startHttpProxy, json } from '../../contracts/servers/proxies';
-import { servedLake, serveFolder, tableInBucket } from '../../support/buckets';
+import { bucketStorage, servedLake, serveFolder, tableInBucket } from '../../support/buckets';
 import { actionsOf } from '../../support/delta-log';
 import { KEYS } from '../../support/folder-store';
 import { fingerprint, idRows, tableAt, tempFolder, testService } from '../../support/lake';
@@ -81,6 +82,20 @@ describe('a saved connection', () => {
     );
     expect([saved.secrets, statSync(file).mode & 0o777]).toEqual(['keychain', 0o600]);
     expect(await restart().ids()).toEqual([1, 2]);
+  });
+
+  test('opens the secrets that version 0.1 sealed', async () => {
+    const { lake, restart, file } = await connected();
+    const stored = JSON.parse(readFileSync(file, 'utf8'));
+    const audience = `["s3","keys","${lake.endpoint}",null]`;
+    stored.connections[0].sealedSecrets = await keychain.seal(
+      JSON.stringify({ audience, secrets: KEYS }),
+    );
+    writeFileSync(file, JSON.stringify(stored));
+    expect(await restart().ids()).toEqual([1, 2]);
+    expect(audienceOf({ kind: 'azure', signIn: 'sas', account: 'shop' })).toBe(
+      '["azure","sas",null,"shop"]',
+    );
   });
 
   test('with no keychain, keeps them only until it ends', async () => {
@@ -206,6 +221,24 @@ describe('only the user chooses a host:', () => {
     expect(data.code).toBe('invalid-input');
     expect(JSON.stringify(data)).not.toContain('SECRET');
   });
+});
+
+test("a catalog's AWS profile comes before the environment's keys, and its newest keys are used", async () => {
+  const { env, accepted, requests } = await servedLake();
+  const granted = (configured, storage = bucketStorage(env)) => {
+    storage.grant({ catalog: 'lake', location: 's3://lake', configured });
+    return storage;
+  };
+  // With an environment of its own, the engine looks for no profile.
+  await expect(granted({ 'client.profile-name': 'other' }).list('s3://lake')).rejects.toThrow(
+    'no credentials were found',
+  );
+  expect(requests).toEqual([]);
+  const keys = (id) => ({ 's3.access-key-id': id, 's3.secret-access-key': 'secret' });
+  const storage = granted(keys('OLD'));
+  await expect(storage.list('s3://lake')).rejects.toThrow('does not accept');
+  accepted.add('NEW');
+  expect(await granted(keys('NEW'), storage).list('s3://lake')).toHaveLength(1);
 });
 
 describe('credentials that a REST catalog vends', () => {

@@ -7,7 +7,8 @@ import {
   type ContainerClient,
 } from '@azure/storage-blob';
 import type { Readable } from 'node:stream';
-import type { AzureSettings, StoreSecrets } from '../../../contract/connections';
+import type { StoreSecrets } from '../../../contract/stores';
+import type { AzureSettings } from '../../../contract/stores/azure';
 import type { Entry, ObjectVersion } from '../storage';
 import {
   clockLeadOf,

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
+import { accountOf } from '../../../contract/stores';
 import { mapBounded } from '../../util/concurrency';
 import type {
   ByteRange,
@@ -63,11 +64,7 @@ export class Bucket {
   constructor(access: Access, name: string, ended?: AbortSignal) {
     const { store } = access;
     this.#requests = new Requests(access, name, ended);
-    this.#identity = JSON.stringify([
-      store.endpoint,
-      store.kind === 'azure' && store.account,
-      name,
-    ]);
+    this.#identity = JSON.stringify([store.kind, store.endpoint, accountOf(store), name]);
   }
 
   /** The other buckets that the same credentials can see. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { StoreSecrets, StoreSettings } from '../../../contract/connections';
+import type { StoreSecrets, StoreSettings } from '../../../contract/stores';
+import { STORES } from '../stores';
 import type { RequestAttempt, Driver } from './driver';
 import { RequestFault, isFault } from './faults';
 
@@ -33,13 +34,9 @@ export function backOff(tries: number, signal?: AbortSignal): Promise<void> {
   return sleep(FIRST_WAIT_MS * 2 ** (tries - 1) * (0.5 + Math.random()), undefined, { signal });
 }
 
-/** Each SDK takes a third of a second to load, which local work must not pay. */
 async function openDriver(access: Access, bucket: string, renew: boolean): Promise<Driver> {
   const { store } = access;
-  const secrets = await access.secrets(renew);
-  return store.kind === 's3'
-    ? new (await import('./s3')).S3Driver(store, secrets, bucket)
-    : (await import('./azure')).AzureDriver.open(store, secrets, bucket);
+  return STORES[store.kind].open(store, await access.secrets(renew), bucket);
 }
 
 /** Sends one bucket's requests, with bounded concurrency and time-outs. */

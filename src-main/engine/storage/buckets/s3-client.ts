@@ -1,5 +1,6 @@
 import { S3Client, type S3ClientConfig } from '@aws-sdk/client-s3';
-import type { S3Settings, StoreSecrets } from '../../../contract/connections';
+import type { StoreSecrets } from '../../../contract/stores';
+import type { S3Settings } from '../../../contract/stores/s3';
 import { RequestFault } from './faults';
 
 const FIRST_REGION = 'us-east-1';

@@ -1,6 +1,7 @@
 import * as s3 from '@aws-sdk/client-s3';
 import type { Readable } from 'node:stream';
-import { regionName, type S3Settings, type StoreSecrets } from '../../../contract/connections';
+import type { StoreSecrets } from '../../../contract/stores';
+import { regionName, type S3Settings } from '../../../contract/stores/s3';
 import type { ObjectVersion } from '../storage';
 import {
   clockLeadOf,

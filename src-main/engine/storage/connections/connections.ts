@@ -1,25 +1,19 @@
-import {
-  OTHER_WRITERS,
-  storeFlags,
-  takesSecrets,
-  type ConnectionStatus,
-  type StoreSecrets,
-  type StoreSettings,
-} from '../../../contract/connections';
+import { OTHER_WRITERS, storeFlags, type ConnectionStatus } from '../../../contract/connections';
 import { invalidInput, LakewrightError, unsafe } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
+import {
+  accountOf,
+  takesSecrets,
+  type StoreSecrets,
+  type StoreSettings,
+} from '../../../contract/stores';
 import { Bucket } from '../buckets/bucket';
 import { bucketId, findPlace, type ObjectLocation } from '../buckets/place';
 import type { Access } from '../buckets/requests';
 import { isInside } from '../locations';
-import type { CatalogGrant, StorageProperties } from '../storage';
-import {
-  accessFor,
-  checkedSettings,
-  defaultAccount,
-  firstOf,
-  fromEnvironment,
-} from './environment';
+import { firstOf, type CatalogGrant, type StorageProperties } from '../storage';
+import { STORES } from '../stores';
+import { accessFor, checkedSettings } from './environment';
 import { grantedAccess, isUsable } from './grants';
 import type { ConnectionRecord, SavedConnections } from './saved';
 
@@ -44,7 +38,7 @@ export function serves(
   { store, buckets }: Pick<ConnectionRecord, 'store' | 'buckets'>,
   place: ObjectLocation,
 ): boolean {
-  const isSameAccount = store.kind === 's3' || (place.account ?? store.account) === store.account;
+  const isSameAccount = place.account === undefined || place.account === accountOf(store);
   return store.kind === place.kind && isSameAccount && buckets.includes(place.bucket);
 }
 
@@ -238,7 +232,7 @@ export class Connections {
   #namedRoute(place: ObjectLocation): BucketRoute | undefined {
     const { env } = this.options;
     // az://container and the long spelling are one bucket where the environment names the account.
-    const account = place.kind === 'azure' ? defaultAccount(env) : undefined;
+    const account = STORES[place.kind].accounts?.inEnvironment(env);
     const isDefault = (place.account ?? account) === account;
     const spellings = isDefault ? [undefined, account] : [place.account];
     if (!spellings.some((each) => this.#named.has(bucketId({ ...place, account: each }))))
@@ -246,7 +240,7 @@ export class Connections {
     const id = bucketId({ ...place, account: place.account ?? account });
     const connection = this.#unsavedConnection(`environment:${id}`, place.bucket);
     return this.#through(connection, id, place, () => {
-      const { store, secrets } = fromEnvironment(env, place);
+      const { store, secrets } = STORES[place.kind].fromEnvironment(env, place);
       connection.store = checkedSettings(store, 'the environment or a flag');
       return accessFor(env, store, () => Promise.resolve(secrets));
     });

@@ -1,13 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import {
-  bucketUrl,
-  takesSecrets,
-  type BucketListing,
-  type SavedConnection,
-  type StoreSecrets,
-} from '../../../contract/connections';
+import type { BucketListing, SavedConnection } from '../../../contract/connections';
 import { invalidInput, LakewrightError } from '../../../contract/errors';
 import type { Input } from '../../../contract/methods';
+import { bucketUrl, signInFields, takesSecrets, type StoreSecrets } from '../../../contract/stores';
 import { childrenOf } from '../buckets/bucket';
 import { RequestFault } from '../buckets/faults';
 import { placeOf } from '../buckets/place';
@@ -16,12 +11,6 @@ import { noSuchConnection, serves, type Connections } from './connections';
 import { audienceOf, type ConnectionRecord } from './saved';
 
 type Draft = Input<'connection.save'>;
-
-const NEEDED: Record<string, (keyof StoreSecrets)[]> = {
-  keys: ['accessKeyId', 'secretAccessKey'],
-  key: ['accountKey'],
-  sas: ['sasToken'],
-};
 
 export function describeConnection(
   connections: Connections,
@@ -45,7 +34,10 @@ async function secretsOf(
   if (!takesSecrets(store)) return {};
   const record = (await saved.all()).find((candidate) => candidate.id === id);
   const found = secrets ?? (record && (await saved.secretsFor(record, store)));
-  if (found && NEEDED[store.signIn]?.every((name) => found[name])) return found;
+  const needed = signInFields(store)
+    .flat()
+    .filter(({ secret }) => secret === 'needed');
+  if (found && needed.every(({ name }) => found[name as keyof StoreSecrets])) return found;
   throw new LakewrightError('invalid-input', 'The credentials are missing or incomplete.', {
     hint: record
       ? 'Enter them again. Saved ones go only to the endpoint that they were entered for.'

@@ -1,13 +1,13 @@
 import { z } from 'zod';
+import { connectionFields, type SavedConnection } from '../../../contract/connections';
+import { LakewrightError } from '../../../contract/errors';
 import {
-  connectionFields,
+  accountOf,
   storeSecrets,
   takesSecrets,
-  type SavedConnection,
   type StoreSecrets,
   type StoreSettings,
-} from '../../../contract/connections';
-import { LakewrightError } from '../../../contract/errors';
+} from '../../../contract/stores';
 import { notAnObject, StoredFile } from '../stored-file';
 
 const FORMAT_VERSION = 1;
@@ -36,8 +36,7 @@ type Envelope = z.infer<typeof envelope>;
 
 /** The server that secrets are bound to, so that an edit cannot send them elsewhere. */
 export function audienceOf(store: StoreSettings): string {
-  const account = store.kind === 'azure' ? store.account : null;
-  return JSON.stringify([store.kind, store.signIn, store.endpoint, account]);
+  return JSON.stringify([store.kind, store.signIn, store.endpoint, accountOf(store)]);
 }
 
 function parseJson<T>(schema: z.ZodType<T>, text: string): T | undefined {
