@@ -24,7 +24,7 @@ const storageOptions = (): Option[] => [
     'region',
     'profile',
   ]),
-  textOption('--endpoint <URL>', 'an S3-compatible store, or an Azure Blob endpoint'),
+  textOption('--endpoint <URL>', 'an S3-compatible store, or an Azure or Google endpoint'),
   textOption('--region <NAME>', "the bucket's AWS region"),
   textOption('--profile <NAME>', 'the AWS profile to sign in with'),
   textOption('--allow-bucket <URL>', "let a table's paths lead into this bucket too").argParser(
@@ -38,8 +38,8 @@ function helpText(): string {
     ({ flags, description }) => `  ${flags.padEnd(21)} ${description}`,
   );
   return `
-Object storage (s3://, s3a://, abfss://, az://) is reached with the usual AWS_*
-and AZURE_* variables and sign-ins. Every command also takes:
+Object storage (s3://, s3a://, abfss://, az://, gs://) is reached with the usual
+AWS_*, AZURE_* and GOOGLE_* variables and sign-ins. Every command also takes:
 ${lines.join('\n')}`;
 }
 

@@ -12,6 +12,7 @@ import { HANG_UP, s3Failure, startStoreProxy } from './servers/proxies';
 const servers = useServers();
 
 const isCommit = ({ method, url }) => method === 'PUT' && /\d{20}\.json|\.metadata\.json/.test(url);
+const isPut = ({ method }) => method === 'PUT' || method === 'POST';
 const isProbe = ({ url }) => url.includes('.lakewright-probe-');
 const loseReply = async (pass) => (await pass()) && HANG_UP;
 
@@ -27,9 +28,7 @@ async function behind(intercept, kind = 'minio') {
 /** Lets the faults answer, in turn, the puts of any file but the probe's. */
 function onPuts(...faults) {
   return (request, pass) =>
-    request.method === 'PUT' && !isProbe(request) && faults.length > 0
-      ? faults.shift()(pass)
-      : pass();
+    isPut(request) && !isProbe(request) && faults.length > 0 ? faults.shift()(pass) : pass();
 }
 
 test('200 commits by rival writers, over a link that fails, lose and duplicate nothing', async () => {
@@ -86,15 +85,13 @@ test('200 commits by rival writers, over a link that fails, lose and duplicate n
   expect(Math.min(...Object.values(commitFaults))).toBeGreaterThan(2);
 });
 
-describe.each(['minio', 'azurite'])('on %s', (kind) => {
+describe.each(['minio', 'azurite', 'gcs'])('on %s', (kind) => {
   const write = ({ storage, file }) => storage.write(file, Buffer.from('ours'), 'create-if-absent');
 
   test('a put whose reply is lost is recognised, and not sent again', async () => {
     const store = await behind(onPuts(loseReply), kind);
     expect(await write(store)).toBe('written');
-    expect(
-      store.proxy.requests.filter((each) => each.method === 'PUT' && !isProbe(each)),
-    ).toHaveLength(1);
+    expect(store.proxy.requests.filter((each) => isPut(each) && !isProbe(each))).toHaveLength(1);
   });
 
   test('a put that lands after its retry was sent is still ours', async () => {
@@ -202,18 +199,28 @@ describe('a commit', () => {
   });
 });
 
-test('a dropped connection, a closed port and a web page each say so, and are no absence', async () => {
-  const dropping = await behind(() => HANG_UP);
-  await expect(dropping.storage.stat(dropping.file)).rejects.toThrow('the connection was dropped');
-  dropping.proxy.stop();
-  await expect(dropping.storage.stat(dropping.file)).rejects.toThrow('the store cannot be reached');
-  for (const status of [200, 404]) {
-    const { storage, root } = await behind(() => ({ status, body: '<html><p>Hello</p></html>' }));
-    await expect(storage.list(`${root}/log`)).rejects.toThrow('the request failed');
-  }
-});
+test.each(['minio', 'gcs'])(
+  'on %s a dropped connection, a closed port and a web page each say so, and are no absence',
+  async (kind) => {
+    const dropping = await behind(() => HANG_UP, kind);
+    await expect(dropping.storage.stat(dropping.file)).rejects.toThrow(
+      'the connection was dropped',
+    );
+    dropping.proxy.stop();
+    await expect(dropping.storage.stat(dropping.file)).rejects.toThrow(
+      'the store cannot be reached',
+    );
+    for (const status of [200, 404]) {
+      const { storage, root } = await behind(
+        () => ({ status, body: '<html><p>Hello</p></html>' }),
+        kind,
+      );
+      await expect(storage.list(`${root}/log`)).rejects.toThrow('the request failed');
+    }
+  },
+);
 
-test.each(['minio', 'azurite'])(
+test.each(['minio', 'azurite', 'gcs'])(
   'a redirect from %s to another host is not followed',
   async (kind) => {
     const { proxy: other } = await behind(undefined, kind);

@@ -24,7 +24,7 @@ async function storeOf(kind) {
   return { server, env, root, storage, at, put };
 }
 
-describe.each(['disk', 'minio', 'azurite'])('storage on %s', (kind) => {
+describe.each(['disk', 'minio', 'azurite', 'gcs'])('storage on %s', (kind) => {
   test('reads what was written, whole and in ranges', async () => {
     const { storage, at, put } = await storeOf(kind);
     expect([await put('a/file', 'abcdef'), await put('a/empty', '')]).toEqual([
@@ -133,7 +133,7 @@ describe.each(['disk', 'minio', 'azurite'])('storage on %s', (kind) => {
   });
 });
 
-describe.each(['minio', 'azurite'])('a lake on %s', (kind) => {
+describe.each(['minio', 'azurite', 'gcs'])('a lake on %s', (kind) => {
   test.each(['delta', 'iceberg'])(
     'is found, read, compared and restored, in %s',
     async (format) => {
@@ -171,6 +171,8 @@ describe.each(['minio', 'azurite'])('a lake on %s', (kind) => {
     await expect(bucketStorage(env, missing).stat(`${missing}/file`)).rejects.toThrow(
       'no such bucket',
     );
+    // The emulator checks no credentials. See storage-gcs.test.ts.
+    if (kind === 'gcs') return;
     const secret = btoa('the wrong secret');
     const wrong = { ...env, AWS_SECRET_ACCESS_KEY: secret, AZURE_STORAGE_KEY: secret };
     await expect(bucketStorage(wrong, root).stat(`${root}/file`)).rejects.toMatchObject({

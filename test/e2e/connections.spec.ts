@@ -1,5 +1,8 @@
 import { expect } from '@playwright/test';
+import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { KEYS, startFolderStore } from '../support/folder-store';
 import { audit } from './audit';
@@ -107,5 +110,36 @@ test('a bucket is connected, browsed, unlocked and restored', async ({ window, f
     await expect(page.getByRole('heading', { name: 'Connections' })).toBeHidden();
   } finally {
     store.stop();
+  }
+});
+
+test('each store shows its own fields, and Google is sent the token that was typed', async ({
+  window,
+}) => {
+  const { dialog, button } = window;
+  const field = (name: string) => dialog.getByLabel(name, { exact: true });
+  const choose = (name: string) => dialog.getByRole('radio', { name }).click();
+  const google = createServer(({ headers }, reply) => {
+    reply.statusCode = headers.authorization === 'Bearer typed' ? 200 : 401;
+    reply.end(JSON.stringify({ kind: 'storage#buckets', items: [{ name: 'shop-lake' }] }));
+  });
+  await once(google.listen(0, '127.0.0.1'), 'listening');
+  try {
+    await button(/^Connect to object storage/).click();
+    await choose('Azure');
+    await choose('SAS');
+    await button('Test').click();
+    await expect(dialog.getByRole('alert')).toContainText('Check the account');
+    await expect(field('Containers')).toBeVisible();
+    await choose('Google Cloud');
+    await choose('Access token');
+    await field('Endpoint').fill(`http://127.0.0.1:${(google.address() as AddressInfo).port}`);
+    await field('Project').fill('shop');
+    await dialog.getByRole('textbox', { name: 'Access token' }).fill('typed');
+    await button('Test').click();
+    await expect(button('shop-lake')).toBeVisible();
+    await audit(window, 'connection-google');
+  } finally {
+    google.close();
   }
 });

@@ -2,11 +2,14 @@
 import { z } from 'zod';
 import { azure, azureSecrets, azureSettings } from './azure';
 import type { StoreDescription, StoreField } from './description';
+import { gcs, gcsSecrets, gcsSettings } from './gcs';
 import { s3, s3Secrets, s3Settings } from './s3';
 
-export const storeSettings = z.discriminatedUnion('kind', [s3Settings, azureSettings]);
-export const storeSecrets = z.strictObject({ ...s3Secrets, ...azureSecrets }).partial();
-export const storeDescriptions: Record<StoreKind, AnyDescription> = { s3, azure };
+export const storeSettings = z.discriminatedUnion('kind', [s3Settings, azureSettings, gcsSettings]);
+export const storeSecrets = z
+  .strictObject({ ...s3Secrets, ...azureSecrets, ...gcsSecrets })
+  .partial();
+export const storeDescriptions: Record<StoreKind, AnyDescription> = { s3, azure, gcs };
 
 export type StoreSettings = z.infer<typeof storeSettings>;
 export type StoreSecrets = z.infer<typeof storeSecrets>;

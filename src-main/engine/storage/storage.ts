@@ -67,6 +67,8 @@ export function firstOf(values: StorageProperties, ...names: string[]): string |
   return names.map((name) => values[name]?.trim()).find(Boolean);
 }
 
+export const isTrue = (value: string | undefined) => value?.toLowerCase() === 'true';
+
 /** Settings are under Iceberg's names, such as `s3.access-key-id`. */
 export interface CatalogGrant {
   catalog: string;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { tempFolder } from '../../support/lake';
 import { startSigned } from './glue';
+import { startFakeGcs } from './gcs';
 import { startAzurite, startMinio } from './object-stores';
 import { startPostgres } from './postgres';
 import { startRestServer } from './rest';
@@ -43,6 +44,7 @@ export function useServers() {
     settingsFor,
     minio: onDemand(startMinio),
     azurite: onDemand(startAzurite),
+    gcs: onDemand(startFakeGcs),
   };
 }
 

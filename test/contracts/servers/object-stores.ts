@@ -21,7 +21,7 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 const MINIO = join(TOOLS, 'minio');
 const AZURITE = join(TOOLS, 'azurite');
 const packageIn = (manifest) => readFileSync(manifest, 'utf8').trim();
-const freshName = () => `lake-${randomUUID().slice(0, 8)}`;
+export const freshName = () => `lake-${randomUUID().slice(0, 8)}`;
 
 function installObjectStores() {
   ensure(MINIO, join(import.meta.dirname, 'minio.txt'), 'MinIO', (manifest) => {
@@ -44,8 +44,7 @@ function installObjectStores() {
 }
 
 /** Runs a server in a folder of its own, and waits until it has printed `readyText`. */
-async function startServer(program, args, env, readyText) {
-  installObjectStores();
+export async function startServer(program, args, env, readyText) {
   const folder = mkdtempSync(join(tmpdir(), 'lakewright-store-'));
   const server = spawn(program, args, { cwd: folder, env: { HOME: folder, ...env } });
   const ended = once(server, 'close');
@@ -64,6 +63,7 @@ async function startServer(program, args, env, readyText) {
 }
 
 export async function startMinio() {
+  installObjectStores();
   const address = `127.0.0.1:${await unusedPort()}`;
   const endpoint = `http://${address}`;
   const region = 'eu-west-2';
@@ -133,6 +133,7 @@ export async function startMinio() {
 }
 
 export async function startAzurite() {
+  installObjectStores();
   const port = await unusedPort();
   const [account, accountKey] = ['lakewright', randomBytes(32).toString('base64')];
   const endpoint = `http://127.0.0.1:${port}/${account}`;

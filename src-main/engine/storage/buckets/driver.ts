@@ -43,7 +43,16 @@ export interface PutRequest {
   mark: string;
 }
 
+export interface UploadRequest extends PutRequest {
+  size: number;
+  /** Of every part but the last. A whole number of MiB. */
+  partBytes: number;
+}
+
+/** Any step may fail with `upload-lost`, and then only a new upload can succeed. */
 export interface Upload {
+  /** Each part must have arrived before the next is sent. */
+  isSequential?: boolean;
   /** Parts count from 0. */
   sendPart(index: number, bytes: Uint8Array, attempt: RequestAttempt): Promise<void>;
   finish(attempt: RequestAttempt): Promise<void>;
@@ -60,7 +69,7 @@ export interface Driver {
   versions(key: string, attempt: RequestAttempt): Promise<ObjectVersion[]>;
   get(key: string, request: GetRequest, attempt: RequestAttempt): Promise<Uint8Array>;
   put(key: string, bytes: Uint8Array, request: PutRequest, attempt: RequestAttempt): Promise<void>;
-  startUpload(key: string, request: PutRequest, attempt: RequestAttempt): Promise<Upload>;
+  startUpload(key: string, request: UploadRequest, attempt: RequestAttempt): Promise<Upload>;
   delete(key: string, attempt: RequestAttempt): Promise<void>;
   close(): void;
 }

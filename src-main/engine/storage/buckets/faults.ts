@@ -2,7 +2,7 @@ import { LakewrightError, type ErrorCode } from '../../../contract/errors';
 import type { Hint } from '../../../contract/hints';
 
 const CREDENTIALS =
-  'Edit the connection, or set AWS_PROFILE, AWS_ACCESS_KEY_ID, AZURE_STORAGE_KEY or the like.';
+  'Edit the connection, or set AWS_PROFILE, AWS_ACCESS_KEY_ID, AZURE_STORAGE_KEY, GOOGLE_APPLICATION_CREDENTIALS or the like.';
 const LATER = 'Lakewright tried several times. Wait a little and try again.';
 
 /** The code, the cause and the next step, for each way that a request can fail. */
@@ -15,10 +15,25 @@ const explanations = {
   ],
   'no-credentials': ['access-denied', 'no credentials were found', CREDENTIALS],
   'bad-credentials': ['access-denied', 'the store does not accept the credentials', CREDENTIALS],
+  'key-file': [
+    'access-denied',
+    'the key file cannot be used',
+    'Check its path in the connection, or in GOOGLE_APPLICATION_CREDENTIALS.',
+  ],
+  'no-project': [
+    'invalid-input',
+    'no project is named',
+    "Enter the project, or a bucket's name, and test again.",
+  ],
+  'requester-pays': [
+    'access-denied',
+    'the bucket bills whoever reads it',
+    "Name the project to bill in a connection, or as the catalog's gcs.user-project.",
+  ],
   expired: [
     'access-denied',
     'the credentials have expired',
-    'Sign in again (aws sso login, az login) or enter a new token, then try again.',
+    'Sign in again (aws sso login, az login, gcloud auth application-default login) or enter a new token, then try again.',
   ],
   denied: [
     'access-denied',
@@ -57,6 +72,7 @@ const explanations = {
   changed: ['storage-failed', 'it was replaced while being read', 'Try again.'],
   taken: ['storage-failed', 'it exists already', 'Try again.'],
   contended: ['storage-failed', 'another request is changing it', LATER],
+  'upload-lost': ['storage-failed', 'the store gave up the upload', LATER],
   'past-end': ['storage-failed', 'it is shorter than it was', 'Try again.'],
   unsupported: [
     'unsupported',

@@ -7,13 +7,20 @@ import type { RequestAttempt, Driver, PutRequest } from './driver';
 import { faultAs, isFault } from './faults';
 import { backOff, isPassing, TRIES, type Requests } from './requests';
 
-const PART_BYTES = 8 * 2 ** 20;
+const MIB = 2 ** 20;
+const PART_BYTES = 8 * MIB;
 const MAX_PARTS = 10_000;
 const PARTS_AT_ONCE = 4;
+const UPLOAD_TRIES = 3;
 /** Iceberg's readers reject times that run backwards by more than this. */
 const TOLERATED_SKEW_MS = 60_000;
 
 const disk = new LocalStorage();
+
+interface LocalFile {
+  path: string;
+  size: number;
+}
 
 async function ownerOf(requests: Requests, key: string, mark: string) {
   try {
@@ -63,34 +70,55 @@ async function publish(
 async function uploadInParts(
   requests: Requests,
   key: string,
-  file: { path: string; size: number },
+  { path, size }: LocalFile,
   request: PutRequest,
 ): Promise<WriteResult> {
   // Some stores that honour the condition on a put ignore it on the last step of an upload.
   if (request.ifAbsent) {
-    const head = requests.retried((driver, attempt) => driver.head(key, undefined, attempt));
-    if (await head.catch(faultAs(null, 'absent'))) return 'exists';
+    const head = await requests
+      .retried((driver, attempt) => driver.head(key, undefined, attempt))
+      .catch(faultAs(null, 'absent'));
+    if (head) return head.mark === request.mark ? 'written' : 'exists';
   }
-  const length = Math.max(PART_BYTES, Math.ceil(file.size / MAX_PARTS));
-  const offsets = Array.from({ length: Math.ceil(file.size / length) }, (_, part) => part * length);
+  const length = Math.max(PART_BYTES, Math.ceil(size / MAX_PARTS / MIB) * MIB);
+  const offsets = Array.from({ length: Math.ceil(size / length) }, (_, part) => part * length);
   const upload = await requests.retried((driver, attempt) =>
-    driver.startUpload(key, request, attempt),
+    driver.startUpload(key, { ...request, size, partBytes: length }, attempt),
   );
   const sendPart = async (offset: number, index: number) => {
-    const bytes = await disk.read(file.path, { offset, length });
+    const bytes = await disk.read(path, { offset, length });
     await requests.retried((_, attempt) => upload.sendPart(index, bytes, attempt), {
       uploadBytes: length,
     });
   };
   let result: WriteResult | undefined;
   try {
-    await mapBounded(offsets, sendPart, PARTS_AT_ONCE);
+    await mapBounded(offsets, sendPart, upload.isSequential ? 1 : PARTS_AT_ONCE);
     result = await publish(requests, key, request, (_, attempt) => upload.finish(attempt), length);
     return result;
   } finally {
     // Parts that are left behind are billed, and no listing shows them.
     if (result !== 'written' && result !== 'unknown')
       await requests.once((_, attempt) => upload.abandon(attempt)).catch(() => undefined);
+  }
+}
+
+/** Starts again for as long as the store gives the upload up. */
+async function uploadFile(
+  requests: Requests,
+  key: string,
+  file: LocalFile,
+  request: PutRequest,
+): Promise<WriteResult> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await uploadInParts(requests, key, file, request);
+    } catch (error) {
+      // A store may also test the condition before the last step.
+      if (request.ifAbsent && isFault(error, 'taken')) return 'exists';
+      if (!isFault(error, 'upload-lost') || tries === UPLOAD_TRIES) throw error;
+    }
+    await backOff(tries);
   }
 }
 
@@ -110,7 +138,7 @@ export async function writeObject(
   const path = content.localFile;
   const size = (await disk.stat(path))?.size ?? 0;
   return size > 2 * PART_BYTES
-    ? uploadInParts(requests, key, { path, size }, request)
+    ? uploadFile(requests, key, { path, size }, request)
     : writeObject(requests, key, await disk.read(path), condition);
 }
 
@@ -163,7 +191,7 @@ export async function requireSafeStore(
   if (!verdict) {
     throw unsafe(
       `Cannot write to ${root} safely: the store does not honour conditional puts.`,
-      'A commit could overwrite another. Nothing was changed. Upgrade the store, or reach it without the proxy that drops If-None-Match.',
+      'A commit could overwrite another. Nothing was changed. Upgrade the store, or reach it without the proxy that drops the condition.',
     );
   }
   const lead = await requests.once((driver) => Promise.resolve(driver.clockLead));

@@ -1,5 +1,5 @@
 import type { S3Settings } from '../../../contract/stores/s3';
-import { firstOf } from '../storage';
+import { firstOf, isTrue } from '../storage';
 import type { Store } from './store';
 
 export const s3: Store<S3Settings> = {
@@ -42,9 +42,7 @@ export const s3: Store<S3Settings> = {
       ...(profile && { signIn: 'chain', profile }),
       ...(secrets && { signIn: 'keys', profile: undefined }),
       region: firstOf(all, 's3.region', 'client.region') ?? usual.region,
-      ...(configured['s3.force-virtual-addressing']?.toLowerCase() === 'true' && {
-        pathStyle: false,
-      }),
+      ...(isTrue(configured['s3.force-virtual-addressing']) && { pathStyle: false }),
     };
   },
 };
