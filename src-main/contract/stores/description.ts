@@ -20,8 +20,10 @@ export interface StoreField<Name extends string = string> {
   secret?: 'needed' | 'optional';
   /** Text unless given. A switch starts on. */
   control?: 'password' | 'switch';
-  /** The field applies only while this other one has a value. */
-  needs?: Name;
+  /** Makes it a list to choose from: labels by value. The empty value leaves the setting out. */
+  choices?: Record<string, string>;
+  /** Whether it applies, given the text in the other fields. */
+  when?(text: Partial<Record<Name, string>>): boolean;
 }
 
 /** What the window and the engine both know of a kind of store. Fields come in rows. */

@@ -3,6 +3,8 @@ import { endpointUrl, text, type StoreDescription } from './description';
 
 export const regionName = z.string().regex(/^[\w-]+$/, 'write it as in eu-west-2');
 
+const encryptionName = z.enum(['AES256', 'aws:kms', 'aws:kms:dsse']);
+
 export const s3Settings = z.strictObject({
   kind: z.literal('s3'),
   /** `chain` is the standard AWS one: environment, profiles, SSO, instance roles. */
@@ -13,6 +15,9 @@ export const s3Settings = z.strictObject({
   profile: text.optional(),
   /** A role to assume after signing in. */
   roleArn: text.optional(),
+  /** How the store is to encrypt what is written. Without it, the bucket's default applies. */
+  encryption: encryptionName.optional(),
+  kmsKey: text.optional(),
 });
 export type S3Settings = z.infer<typeof s3Settings>;
 
@@ -35,7 +40,25 @@ export const s3: StoreDescription<S3Settings, keyof typeof s3Secrets> = {
         name: 'pathStyle',
         label: 'Path style, as MinIO needs',
         control: 'switch',
-        needs: 'endpoint',
+        when: ({ endpoint }) => !!endpoint?.trim(),
+      },
+    ],
+    [
+      {
+        name: 'encryption',
+        label: 'Encryption of new files',
+        choices: {
+          '': 'The bucket’s default',
+          AES256: 'SSE-S3',
+          'aws:kms': 'SSE-KMS',
+          'aws:kms:dsse': 'DSSE-KMS',
+        },
+      },
+      {
+        name: 'kmsKey',
+        label: 'KMS key',
+        placeholder: 'Optional id or ARN',
+        when: ({ encryption = '' }) => encryption.startsWith('aws:kms'),
       },
     ],
   ],

@@ -24,11 +24,23 @@
 {#snippet fields(rows: StoreField[][])}
   {#each rows as row (row[0]?.name)}
     <div class={{ pair: row.length > 1 }}>
-      {#each row as { name, label, placeholder, secret, control } (name)}
+      {#each row as { name, label, placeholder, secret, control, choices } (name)}
         {#if control === 'switch'}
           <label class="row">
             <input type="checkbox" bind:checked={form.switches[name]} />
             {label}
+          </label>
+        {:else if choices}
+          <label class="labelled">
+            <span class="caption">{label}</span>
+            <select
+              class="field"
+              bind:value={() => form.text[name] ?? '', (value) => (form.text[name] = value)}
+            >
+              {#each Object.entries(choices) as [value, text] (value)}
+                <option {value}>{text}</option>
+              {/each}
+            </select>
           </label>
         {:else}
           <Field

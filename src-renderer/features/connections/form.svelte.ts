@@ -120,7 +120,7 @@ export class ConnectionForm {
   }
 
   #applying(rows: StoreField[][]): StoreField[][] {
-    const applies = ({ needs }: StoreField) => !needs || this.text[needs]?.trim();
+    const applies = (field: StoreField) => field.when?.(this.text) ?? true;
     return rows.map((row) => row.filter(applies)).filter((row) => row.length > 0);
   }
 

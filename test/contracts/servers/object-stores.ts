@@ -75,6 +75,7 @@ export async function startMinio() {
       MINIO_ROOT_USER: secrets.accessKeyId,
       MINIO_ROOT_PASSWORD: secrets.secretAccessKey,
       MINIO_SITE_REGION: region,
+      MINIO_KMS_SECRET_KEY: `lake-key:${randomBytes(32).toString('base64')}`,
       MINIO_BROWSER: 'off',
       MINIO_UPDATE: 'off',
       MINIO_CALLHOME_ENABLE: 'off',

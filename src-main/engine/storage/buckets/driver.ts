@@ -15,6 +15,7 @@ export interface ObjectHead {
 }
 
 export interface ListRequest {
+  /** Where it ends part-way through a name, a store may list that name's whole folder. */
   prefix: string;
   /** A whole key. A store may ignore it. */
   after?: string;

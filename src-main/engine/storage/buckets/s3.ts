@@ -1,7 +1,8 @@
 import * as s3 from '@aws-sdk/client-s3';
+import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import type { StoreSecrets } from '../../../contract/stores';
-import { regionName, type S3Settings } from '../../../contract/stores/s3';
+import type { S3Settings } from '../../../contract/stores/s3';
 import type { ObjectVersion } from '../storage';
 import {
   clockLeadOf,
@@ -17,52 +18,9 @@ import {
   type PutRequest,
   type Upload,
 } from './driver';
-import { RequestFault, isFault, networkFault, replyFault, type FaultKind } from './faults';
+import { RequestFault, isFault, type FaultKind } from './faults';
 import { s3Client } from './s3-client';
-
-const KNOWN: Record<string, FaultKind> = {
-  NoSuchKey: 'absent',
-  NoSuchVersion: 'absent',
-  NoSuchBucket: 'no-bucket',
-  ExpiredToken: 'expired',
-  TokenRefreshRequired: 'expired',
-  InvalidAccessKeyId: 'bad-credentials',
-  InvalidToken: 'bad-credentials',
-  InvalidTokenId: 'bad-credentials',
-  SignatureDoesNotMatch: 'bad-credentials',
-  RequestTimeTooSkewed: 'clock',
-  RequestTimeout: 'dropped',
-  IncompleteBody: 'dropped',
-  InternalError: 'server',
-  SlowDown: 'throttled',
-  SlowDownRead: 'throttled',
-  SlowDownWrite: 'throttled',
-  ConditionalRequestConflict: 'contended',
-  OperationAborted: 'contended',
-  InvalidObjectState: 'archived',
-};
-const REGION_CODES =
-  /^(PermanentRedirect|AuthorizationHeaderMalformed|InvalidRegion|IllegalLocation)/;
-
-interface SdkError extends Error {
-  Code?: string;
-  Region?: string;
-  $response?: { statusCode: number; headers: Record<string, string> };
-}
-
-/** `onStatus` gives what a status means for this request, whatever the code. */
-function faultOf(error: unknown, onStatus: Record<number, FaultKind>): RequestFault {
-  if (error instanceof RequestFault) return error;
-  const { Code, Region, $response } = error as SdkError;
-  if (!$response || ($response.statusCode < 300 && !Code)) return networkFault(error);
-  const { statusCode, headers } = $response;
-  const region = regionName.safeParse(headers['x-amz-bucket-region'] ?? Region).data;
-  if (REGION_CODES.test(Code ?? '') || (statusCode === 301 && region)) {
-    return new RequestFault('wrong-region', region);
-  }
-  const kind = onStatus[statusCode];
-  return kind ? new RequestFault(kind) : replyFault(statusCode, Code, KNOWN);
-}
+import { faultOf } from './s3-faults';
 
 /** Keys are requested URL-encoded, as XML cannot hold every character. Some stores ignore that. */
 function keyDecoder({ EncodingType }: { EncodingType?: string }): (key?: string) => string {
@@ -78,6 +36,8 @@ export class S3Driver implements Driver {
   clockLead: number | undefined;
   #client: Promise<s3.S3Client>;
   #region: string | undefined;
+  /** S3 Express: unsorted, with no versions, and listed only by whole folders. */
+  readonly #isDirectoryBucket: boolean;
 
   constructor(
     private readonly settings: S3Settings,
@@ -85,6 +45,7 @@ export class S3Driver implements Driver {
     private readonly bucket: string,
   ) {
     this.#client = this.#connect(settings.region);
+    this.#isDirectoryBucket = bucket.endsWith('--x-s3');
   }
 
   async buckets(attempt: RequestAttempt): Promise<string[]> {
@@ -128,11 +89,10 @@ export class S3Driver implements Driver {
   ): Promise<ListPage> {
     const input: s3.ListObjectsV2Request = {
       Bucket: this.bucket,
-      Prefix: prefix,
+      Prefix: this.#isDirectoryBucket ? prefix.replace(/[^/]*$/, '') : prefix,
       Delimiter: '/',
       EncodingType: 'url',
-      // Directory buckets are unsorted.
-      StartAfter: this.bucket.endsWith('--x-s3') ? undefined : after,
+      StartAfter: this.#isDirectoryBucket ? undefined : after,
       ContinuationToken: token,
       MaxKeys: limit,
     };
@@ -155,6 +115,7 @@ export class S3Driver implements Driver {
   }
 
   async versions(key: string, attempt: RequestAttempt): Promise<ObjectVersion[]> {
+    if (this.#isDirectoryBucket) return [];
     const found: ObjectVersion[] = [];
     const input: s3.ListObjectVersionsRequest = {
       Bucket: this.bucket,
@@ -206,16 +167,20 @@ export class S3Driver implements Driver {
     request: PutRequest,
     attempt: RequestAttempt,
   ): Promise<void> {
-    const input = { ...this.#at(key), ...conditionOf(request), Metadata: { [MARK]: request.mark } };
+    const input = {
+      ...this.#newObject(key, request),
+      ...conditionOf(request),
+      ...this.#body(bytes),
+    };
     await this.#send(
       attempt,
-      (client, options) => client.send(new s3.PutObjectCommand({ ...input, Body: bytes }), options),
+      (client, options) => client.send(new s3.PutObjectCommand(input), options),
       { 412: 'taken' },
     );
   }
 
   async startUpload(key: string, request: PutRequest, attempt: RequestAttempt): Promise<Upload> {
-    const start = { ...this.#at(key), Metadata: { [MARK]: request.mark } };
+    const start = this.#newObject(key, request);
     const { UploadId } = await this.#send(attempt, (client, options) =>
       client.send(new s3.CreateMultipartUploadCommand(start), options),
     );
@@ -223,7 +188,7 @@ export class S3Driver implements Driver {
     const parts: s3.CompletedPart[] = [];
     return {
       sendPart: async (index, bytes, attempt) => {
-        const input = { ...upload, PartNumber: index + 1, Body: bytes };
+        const input = { ...upload, PartNumber: index + 1, ...this.#body(bytes) };
         const { ETag } = await this.#send(attempt, (client, options) =>
           client.send(new s3.UploadPartCommand(input), options),
         );
@@ -234,7 +199,8 @@ export class S3Driver implements Driver {
         await this.#send(
           attempt,
           (client, options) => client.send(new s3.CompleteMultipartUploadCommand(input), options),
-          { 412: 'taken' },
+          // After a 409, S3 accepts only a new upload.
+          { 409: 'upload-lost', 412: 'taken' },
         );
       },
       abandon: async (attempt) => {
@@ -260,6 +226,22 @@ export class S3Driver implements Driver {
 
   #at(key: string): { Bucket: string; Key: string } {
     return { Bucket: this.bucket, Key: key };
+  }
+
+  #newObject(key: string, { mark }: PutRequest) {
+    const { kmsKey, encryption = kmsKey ? 'aws:kms' : undefined } = this.settings;
+    return {
+      ...this.#at(key),
+      Metadata: { [MARK]: mark },
+      ServerSideEncryption: encryption,
+      SSEKMSKeyId: encryption === 'AES256' ? undefined : kmsKey,
+    };
+  }
+
+  /** Object Lock demands a checksum. Every store takes MD5, except directory buckets. */
+  #body(bytes: Uint8Array): { Body: Uint8Array; ContentMD5?: string } {
+    if (this.#isDirectoryBucket) return { Body: bytes };
+    return { Body: bytes, ContentMD5: createHash('md5').update(bytes).digest('base64') };
   }
 
   #connect(region: string | undefined): Promise<s3.S3Client> {

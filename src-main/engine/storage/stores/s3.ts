@@ -1,6 +1,25 @@
+import { notSupported } from '../../../contract/errors';
 import type { S3Settings } from '../../../contract/stores/s3';
-import { firstOf, isTrue } from '../storage';
+import { firstOf, isTrue, type StorageProperties } from '../storage';
 import type { Store } from './store';
+
+const SSE_TYPES = new Map<string, S3Settings['encryption']>([
+  ['s3', 'AES256'],
+  ['kms', 'aws:kms'],
+  ['dsse-kms', 'aws:kms:dsse'],
+]);
+
+/** A type that was ignored would leave new files under another key than the table's. */
+function encryptionIn(properties: StorageProperties): Partial<S3Settings> {
+  const type = firstOf(properties, 's3.sse.type')?.toLowerCase() ?? 'none';
+  if (type === 'none') return {};
+  const encryption = SSE_TYPES.get(type);
+  if (encryption) return { encryption, kmsKey: firstOf(properties, 's3.sse.key') };
+  throw notSupported(
+    "The catalog's s3.sse.type is not supported.",
+    'It can be none, s3, kms or dsse-kms. Files under a customer-provided key (custom) cannot be read.',
+  );
+}
 
 export const s3: Store<S3Settings> = {
   open: async (...args) => new (await import('../buckets/s3')).S3Driver(...args),
@@ -24,6 +43,8 @@ export const s3: Store<S3Settings> = {
       endpoint: firstOf(env, s3.endpointVariable, 'AWS_ENDPOINT_URL'),
       region: firstOf(env, 'AWS_REGION', 'AWS_DEFAULT_REGION'),
       pathStyle: virtualHosts === undefined ? undefined : virtualHosts !== 'true',
+      encryption: firstOf(env, 'AWS_SERVER_SIDE_ENCRYPTION') as S3Settings['encryption'],
+      kmsKey: firstOf(env, 'AWS_SSE_KMS_KEY_ID'),
     };
     return { store, secrets };
   },
@@ -39,6 +60,7 @@ export const s3: Store<S3Settings> = {
     const profile = firstOf(configured, 's3.profile-name', 'client.profile-name');
     return {
       ...usual,
+      ...encryptionIn(all),
       ...(profile && { signIn: 'chain', profile }),
       ...(secrets && { signIn: 'keys', profile: undefined }),
       region: firstOf(all, 's3.region', 'client.region') ?? usual.region,
