@@ -31,6 +31,7 @@ export async function launchApp({
       LAKEWRIGHT_DATA_DIR: folder,
       PYICEBERG_HOME: folder,
       AWS_EC2_METADATA_DISABLED: 'true',
+      METADATA_SERVER_DETECTION: 'none',
       ...env,
     },
   });

@@ -35,6 +35,7 @@ export function startCli(
       PATH: process.env.PATH,
       HOME: scratch,
       AWS_EC2_METADATA_DISABLED: 'true',
+      METADATA_SERVER_DETECTION: 'none',
       LAKEWRIGHT_DATA_DIR: scratchFolder(),
       COMMIT_FAULT: fault,
       ...env,
