@@ -103,8 +103,10 @@ test('a directory bucket is asked only what it can answer', async () => {
     SessionToken: 'session',
     Expiration: new Date(Date.now() + 300_000).toISOString(),
   }).map(([name, value]) => `<${name}>${value}</${name}>`);
-  const proxy = await startStoreProxy(store.endpoint, ({ url, headers }, pass) => {
-    const query = new URL(url, store.endpoint).searchParams;
+  const proxy = await startStoreProxy(store.endpoint, (request, pass) => {
+    // At an IP address, the SDK doubles the slash after a directory bucket's name.
+    request.url = request.url.replace('//', '/');
+    const query = new URL(request.url, store.endpoint).searchParams;
     if (query.has('session'))
       return {
         status: 200,
@@ -114,7 +116,7 @@ test('a directory bucket is asked only what it can answer', async () => {
       /[^/]$/.test(query.get('prefix') ?? '') ||
       query.has('start-after') ||
       query.has('versions') ||
-      headers['content-md5'];
+      request.headers['content-md5'];
     return isRefused ? s3Failure(400, 'InvalidRequest') : pass();
   });
   const url = `s3://${bucket}/orders`;
