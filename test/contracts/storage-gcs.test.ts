@@ -90,6 +90,9 @@ describe('signing in', () => {
       true,
       '/storage/v1/b?project=shop',
     ]);
+    await expect(browse({ signIn: 'file', keyFile: serviceAccount })).rejects.toThrow(
+      'and not its content',
+    );
     await expect(browse({ signIn: 'anonymous' })).rejects.toThrow('no project is named');
     await expect(browse({ signIn: 'anonymous' }, bucket)).rejects.toThrow('access was denied');
   });

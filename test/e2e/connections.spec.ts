@@ -129,7 +129,7 @@ test('each store shows its own fields, and Google is sent the token that was typ
     await choose('Azure');
     await choose('SAS');
     await button('Test').click();
-    await expect(dialog.getByRole('alert')).toContainText('Check the account');
+    await expect(dialog.getByRole('alert')).toContainText('Check the storage account');
     await expect(field('Containers')).toBeVisible();
     await choose('Google Cloud');
     await choose('Access token');

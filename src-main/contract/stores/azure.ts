@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { endpointUrl, text, type StoreDescription } from './description';
 
 export const accountName = z
-  .string({ error: 'give the name of the storage account' })
+  .string({ error: 'give its name' })
   .regex(/^[a-z\d]{3,24}$/, 'use 3 to 24 small letters and digits');
 
 export const azureSettings = z.strictObject({

@@ -12,8 +12,10 @@ export const gcsSettings = z.strictObject({
   project: projectId.optional(),
   /** Billed for the requests to a Requester Pays bucket. */
   userProject: projectId.optional(),
-  /** A service account's key, or any other file of Google credentials. */
-  keyFile: text.optional(),
+  /** A service account's key, or any other file of Google credentials. Its path is no secret. */
+  keyFile: text
+    .regex(/^(?!\s*\{)(?!.*PRIVATE KEY)/s, "give the file's path, and not its content")
+    .optional(),
 });
 export type GcsSettings = z.infer<typeof gcsSettings>;
 

@@ -19,12 +19,17 @@ const switchNames = Object.values(storeDescriptions)
   .flatMap(({ fields }) => fields.flat())
   .flatMap(({ name, control }) => (control === 'switch' ? [name] : []));
 
-/** `field` names what is checked, unless the fault lies in a member of it. */
-function checked<T>(schema: z.ZodType<T>, value: unknown, field: string): T {
+/** `field` names what is checked, unless the fault lies in one of `members`. */
+function checked<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  field: string,
+  members: StoreField[] = [],
+): T {
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   const [issue] = error.issues;
-  const name = issue?.path.find((step) => typeof step === 'string') ?? field;
+  const name = members.find(({ name }) => name === issue?.path[0])?.label.toLowerCase() ?? field;
   throw new LakewrightError('invalid-input', `Check the ${name}: ${issue?.message ?? ''}.`);
 }
 
@@ -99,7 +104,7 @@ export class ConnectionForm {
     const secrets = this.#values('secrets');
     return {
       id: this.saved?.id,
-      store: checked(connectionFields.store, this.#store(), 'settings'),
+      store: checked(connectionFields.store, this.#store(), 'settings', this.#shown),
       secrets: Object.keys(secrets).length > 0 ? secrets : undefined,
     };
   }
@@ -119,6 +124,10 @@ export class ConnectionForm {
     return { ...access, name, colour: this.colour, buckets, folder: optional(this.folder) };
   }
 
+  get #shown(): StoreField[] {
+    return [...this.storeRows, ...this.signInRows].flat();
+  }
+
   #applying(rows: StoreField[][]): StoreField[][] {
     const applies = (field: StoreField) => field.when?.(this.text) ?? true;
     return rows.map((row) => row.filter(applies)).filter((row) => row.length > 0);
@@ -127,7 +136,7 @@ export class ConnectionForm {
   /** Of the fields that are shown and filled in. */
   #values(wanted: 'settings' | 'secrets'): Record<string, string | boolean> {
     const values: Record<string, string | boolean> = {};
-    for (const { name, secret, control } of [...this.storeRows, ...this.signInRows].flat()) {
+    for (const { name, secret, control } of this.#shown) {
       const value = control === 'switch' ? this.switches[name] : optional(this.text[name] ?? '');
       if (value !== undefined && wanted === (secret ? 'secrets' : 'settings')) values[name] = value;
     }

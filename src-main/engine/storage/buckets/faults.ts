@@ -18,7 +18,7 @@ const explanations = {
   'key-file': [
     'access-denied',
     'the key file cannot be used',
-    'Check its path in the connection, or in GOOGLE_APPLICATION_CREDENTIALS.',
+    'Check its path in the connection, GOOGLE_APPLICATION_CREDENTIALS or GOOGLE_SERVICE_ACCOUNT.',
   ],
   'no-project': [
     'invalid-input',

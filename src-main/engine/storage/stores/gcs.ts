@@ -30,8 +30,13 @@ export const gcs: Store<GcsSettings> = {
       };
     const accessToken = firstOf(env, 'GOOGLE_OAUTH_ACCESS_TOKEN', 'CLOUDSDK_AUTH_ACCESS_TOKEN');
     const keyFile = firstOf(env, 'GOOGLE_APPLICATION_CREDENTIALS', 'GOOGLE_SERVICE_ACCOUNT');
-    const signIn = accessToken ? 'token' : keyFile ? 'file' : 'chain';
-    return { store: { kind: 'gcs', signIn, endpoint, project, keyFile }, secrets: { accessToken } };
+    const store: GcsSettings = {
+      kind: 'gcs',
+      ...(accessToken ? { signIn: 'token' } : { signIn: keyFile ? 'file' : 'chain', keyFile }),
+      endpoint,
+      project,
+    };
+    return { store, secrets: { accessToken } };
   },
 
   secretsIn(properties) {
