@@ -108,7 +108,7 @@
         <WelcomeItem
           icon={Cloud}
           title="Connect to object storage"
-          detail="S3, MinIO, R2 or Azure."
+          detail="S3, MinIO, R2, Azure or Google."
           onclick={() => run({ name: 'connect' })}
         />
       {/if}

@@ -1,4 +1,4 @@
-import { regionName } from '../../../../contract/connections';
+import { regionName } from '../../../../contract/stores/s3';
 import { invalidInput } from '../../../../contract/errors';
 import type { CatalogProperties } from '../uri';
 

@@ -1,4 +1,4 @@
-import { endpointUrl } from '../../../../contract/connections';
+import { endpointUrl } from '../../../../contract/stores/description';
 import { invalidInput, LakewrightError } from '../../../../contract/errors';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '../../../codecs/json';
 import { errorNameOf, errorTextOf, signatureRefusal } from '../aws/refusals';
