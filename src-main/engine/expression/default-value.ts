@@ -50,13 +50,14 @@ export function constantDefault(field: Field, text: string): Node<'literal'> {
       'it is not a plain value',
       "Write the value out, as in 0, 'none' or '2026-03-01'.",
     );
+  // Spark narrows a default to the column's type only if it is a bare literal, and never to a boolean.
+  const isNarrowed = isBareLiteral(text) && field.type.kind !== 'boolean';
+  if (!isNarrowed && !isWidening(written.type, field.type))
+    throw cannot(`it is ${typeSql(written.type)}, not ${type}`, `Write a value of type ${type}.`);
   if (value.value === null) {
     if (field.nullable) return value;
     throw cannot('the column is NOT NULL', 'Give a value, or use DROP DEFAULT.');
   }
-  // Spark narrows a default to the column's type only if it is a bare literal.
-  if (!isBareLiteral(text) && !isWidening(written.type, field.type))
-    throw cannot(`it is ${typeSql(written.type)}, not ${type}`, `Write a value of type ${type}.`);
   if (isExact(field.type) && isPrimitive(written.type) && written.type.kind !== 'string') {
     const back = cast(value, written.type, 'null');
     const isKept =
