@@ -1,16 +1,28 @@
+import { isDeepStrictEqual } from 'node:util';
 import { unsafe } from '../../../contract/errors';
+import { plural } from '../../../contract/text';
 import { isNumeric } from '../../expression/numeric-types';
 import type { TableDesign } from '../../model/evolution';
 import { idsOf, isInCollection, keyOf, lastOf, pathByIds } from '../../model/field-paths';
+import { collectFiles } from '../../model/file-sets';
 import { isCollated, pathName, typeName, type FieldPath } from '../../model/schema';
+import { countStored, isStored } from '../../scan/count-stored';
+import type { Task } from '../../util/task';
+import type { DeltaSnapshot } from '../snapshot';
 import { indexedPaths } from '../write/indexed-columns';
 import type { Outcome } from './outcome';
 import { STATISTICS_COLUMNS } from './properties';
+import { rewriteAll } from './removable-features';
 
 /** Spark's limit. */
 const MOST_COLUMNS = 4;
 
-function withoutStatistics({ schema, properties, clustering }: TableDesign): FieldPath[] {
+/** The clustering columns for which the table collects no statistics. */
+export function withoutStatistics({
+  schema,
+  properties,
+  clustering,
+}: Pick<TableDesign, 'schema' | 'properties' | 'clustering'>): FieldPath[] {
   if (!clustering?.length) return [];
   const indexed = new Set(indexedPaths(schema, properties).map(keyOf));
   return clustering
@@ -39,7 +51,21 @@ function requireClusterable(path: FieldPath): void {
   );
 }
 
-export function clustered(design: TableDesign, paths: FieldPath[]): Outcome {
+/** The protocol wants them in every file. One that lacks the column has no values to describe. */
+async function requireFileStatistics(base: DeltaSnapshot, paths: FieldPath[], task: Task) {
+  const files = await collectFiles(base.files(task));
+  for (const path of paths) {
+    const bare = files.filter((file) => file.statistics(path).nulls === undefined);
+    const holding = await countStored(base.log.context, bare, (all) => isStored(path, all), task);
+    if (holding === 0) continue;
+    throw unsafe(
+      `Clustering needs statistics for ${pathName(path)}, and ${plural(holding, 'live file')} ${holding === 1 ? 'has' : 'have'} none.`,
+      rewriteAll('cluster the table. It must collect statistics for the column by then'),
+    );
+  }
+}
+
+export function clustered(base: DeltaSnapshot, design: TableDesign, paths: FieldPath[]): Outcome {
   if (paths.length === 0) return { design: { ...design, clustering: [] } };
   if (design.partitioning.length > 0) {
     throw unsafe(
@@ -50,8 +76,12 @@ export function clustered(design: TableDesign, paths: FieldPath[]): Outcome {
   if (paths.length > MOST_COLUMNS)
     throw unsafe(`Delta clusters by at most ${MOST_COLUMNS} columns.`, 'Name fewer.');
   paths.forEach(requireClusterable);
+  const added = paths.filter(
+    (path) => !design.clustering?.some((ids) => isDeepStrictEqual(ids, idsOf(path))),
+  );
   return {
     design: { ...design, clustering: paths.map(idsOf) },
     needs: ['clustering', 'domainMetadata'],
+    ...(added.length > 0 && { verify: (task) => requireFileStatistics(base, added, task) }),
   };
 }

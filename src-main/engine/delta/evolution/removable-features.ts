@@ -43,11 +43,12 @@ export function withoutProperties(properties: Record<string, string>, keys: stri
 }
 
 const onSpark = (feature: string) => `run DROP FEATURE ${feature} on Spark`;
-const REWRITE_ALL = [
+export const rewriteAll = (next: string) => [
   'Rewrite every file first, by compacting with any column to sort by (',
   { action: 'optimize', cli: '`lakewright optimize TABLE --sort-by COLUMN`' } as const,
-  '), then drop the feature.',
+  `), then ${next}.`,
 ];
+const REWRITE_ALL = rewriteAll('drop the feature');
 
 async function countFooters(
   base: DeltaSnapshot,
@@ -146,6 +147,11 @@ function hasForeignColumn(type: DataType, columns: StoredColumn[]): boolean {
   );
 }
 
+const NO_RESTORE = warning(
+  'restore-ends',
+  'The versions that have column mapping can then be read, but no longer restored or reverted.',
+);
+
 /** Without a rewrite, mapping can go only while every file has each column under its own name. */
 function withoutMapping(design: TableDesign, base: DeltaSnapshot): Partial<Outcome> {
   if (!isMapped(design)) return {};
@@ -181,7 +187,7 @@ function withoutMapping(design: TableDesign, base: DeltaSnapshot): Partial<Outco
   const schema = design.schema.map((top) =>
     mapFields(top, (field) => ({ ...field, id: undefined, stored: { names: [field.name] } })),
   );
-  return { design: { ...design, schema }, verify };
+  return { design: { ...design, schema }, notes: [NO_RESTORE], verify };
 }
 
 function requireNoConstraints({ constraints }: TableDesign): Partial<Outcome> {

@@ -124,7 +124,7 @@ export class DeltaEvolutionRules {
         checkDefault(this.base.definition, step.path, step.field);
         return { design: plain(), notes: [LENGTHS_UNENFORCED] };
       case 'cluster':
-        return clustered(design, step.paths);
+        return clustered(this.base, design, step.paths);
       case 'drop-feature':
         return withoutFeature(this.base, design, step);
       case 'order':

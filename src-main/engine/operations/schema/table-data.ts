@@ -3,13 +3,11 @@ import { stringifyJson } from '../../codecs/json';
 import type { EngineContext } from '../../context';
 import { fileInZone, fileKey, type DataFile } from '../../model/data-file';
 import type { Evolution } from '../../model/evolution';
-import { isInCollection, isNamed, lastOf } from '../../model/field-paths';
-import { childrenOf, type FieldPath, type Schema } from '../../model/schema';
+import { isInCollection, lastOf } from '../../model/field-paths';
+import type { FieldPath, Schema } from '../../model/schema';
 import type { Snapshot } from '../../model/snapshot';
 import type { Table } from '../../model/table';
-import { countStored } from '../../scan/count-stored';
-import type { StoredColumn } from '../../scan/parquet-schema';
-import { findStored } from '../../scan/projection';
+import { countStored, isStored } from '../../scan/count-stored';
 import { Cache } from '../../util/cache';
 import type { Task } from '../../util/task';
 import { requireAllowed } from '../requirements';
@@ -40,19 +38,6 @@ export interface ColumnPresence {
 
 /** Keyed by the table's exact state, so that any commit makes a check run again. */
 const results = new WeakMap<EngineContext, Cache<unknown>>();
-
-function isStored(path: FieldPath, columns: StoredColumn[]): boolean {
-  let siblings = columns;
-  return path.every((field, depth) => {
-    const parent = path[depth - 1];
-    const place = parent && childrenOf(parent.type).indexOf(field);
-    const found = isNamed(path.slice(0, depth + 1))
-      ? findStored(field, siblings)
-      : siblings[place ?? 0];
-    siblings = found?.children ?? [];
-    return found !== undefined;
-  });
-}
 
 /** The file including its deleted rows. Tight statistics omit those, so they cannot be used. */
 function undeleted(file: DataFile): DataFile {
