@@ -59,3 +59,10 @@ export async function expectRefusals(table, cases: [string | string[], RegExp][]
   }
   expect(fingerprint(table.path)).toEqual(before);
 }
+
+/** The clauses of the statements that are printed for Spark to run. */
+export async function sparkClauses(table, ...clauses) {
+  const edits = await table.service.call('schema.parse', { clauses });
+  const sql = await table.call('schema.write-up', { edits, as: 'sql' });
+  return sql.match(/(?<=^ALTER TABLE \S+ ).*(?=;$)/gm);
+}

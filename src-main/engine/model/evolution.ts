@@ -1,6 +1,7 @@
 import { LakewrightError } from '../../contract/errors';
 import type { PlanItem, Risk } from '../../contract/plans';
 import type { ProtocolFeature, Upgrade } from '../../contract/schema';
+import type { SchemaEdit } from '../../contract/schema-edits';
 import type { Task } from '../util/task';
 import type { StagedChange } from './commit';
 import type { Declaration } from './declaration';
@@ -67,6 +68,8 @@ export interface StepEffect {
   notes?: Risk[];
   /** Throws if the table's files or log rule the step out. */
   verify?: (task: Task) => Promise<void>;
+  /** The edit as Spark takes it, where Spark is stricter about how it is written. */
+  sparkEdit?: SchemaEdit;
 }
 
 /** A stretch of history with one schema. */

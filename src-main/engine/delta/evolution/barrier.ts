@@ -65,6 +65,11 @@ async function checkpointed({ log, state }: DeltaSnapshot, task: Task): Promise<
 const unfinished = (base: DeltaSnapshot) =>
   `The feature was not dropped. The commits after version ${base.version} that prepared for it only turned it off, and changed no row.`;
 
+function explained(error: unknown, base: DeltaSnapshot): unknown {
+  if (!(error instanceof LakewrightError)) return error;
+  return LakewrightError.from({ ...error.data, message: `${error.message} ${unfinished(base)}` });
+}
+
 /** Commits `draft` as version `base + BARRIER_COMMITS + 1`, or not at all. */
 export async function commitBehindBarrier(
   base: DeltaSnapshot,
@@ -75,10 +80,10 @@ export async function commitBehindBarrier(
 ): Promise<CommitOutcome> {
   let tip = base;
   const commit = async (next: CommitDraft, given: CommitOptions) => {
-    const outcome = await stage(tip, { ...next, reads: { kind: 'pinned' } }, NOTHING).commit(
-      task,
-      given,
-    );
+    const staged = stage(tip, { ...next, reads: { kind: 'pinned' } }, NOTHING);
+    const outcome = await staged.commit(task, given).catch((error: unknown) => {
+      throw tip === base ? error : explained(error, base);
+    });
     return tip !== base && outcome.outcome === 'conflicted'
       ? {
           ...outcome,
@@ -108,11 +113,7 @@ export async function commitBehindBarrier(
       };
     if (outcome.outcome !== 'committed') return outcome;
     tip = await checkpointed(tip, task).catch((error: unknown) => {
-      if (!(error instanceof LakewrightError)) throw error;
-      throw LakewrightError.from({
-        ...error.data,
-        message: `${error.message} ${unfinished(base)}`,
-      });
+      throw explained(error, base);
     });
   }
   const outcome = await commit(draft, options);

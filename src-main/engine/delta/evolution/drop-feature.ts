@@ -1,5 +1,5 @@
 import { unsafe } from '../../../contract/errors';
-import { note, warning } from '../../../contract/plans';
+import { note, UPGRADE_RISK, warning } from '../../../contract/plans';
 import { listed } from '../../../contract/text';
 import type { EvolutionStep, TableDesign } from '../../model/evolution';
 import { nearestNames } from '../../util/nearest-names';
@@ -22,7 +22,7 @@ const REQUIRED_BY: Partial<Record<string, string[]>> = {
 
 const BARRIER = note(
   'history-barrier',
-  'As in Spark, three commits with a checkpoint each come first, so that no reader goes back to the commits that used the feature. Earlier versions still need it, and a restore to one of them brings it back.',
+  'As in Spark, three commits with a checkpoint each come first, so that no reader goes back to the commits that used the feature. Earlier versions still need it, and restoring one would bring it back.',
 );
 
 function spelt(written: string): string {
@@ -77,11 +77,13 @@ export function withoutFeature(
     supported: (cleaned.supported ?? []).filter((known) => known.name !== name),
     features: cleaned.features.filter((called) => called !== written && called !== name),
   };
+  const sparkEdit = { ...step, feature: name, truncateHistory: name === CHECKPOINT_PROTECTION };
+  const outcome = { design, notes, verify, sparkEdit };
   if (needsBarrier(name))
-    return { design, needs: [CHECKPOINT_PROTECTION], notes: [...notes, BARRIER], verify };
+    return { ...outcome, needs: [CHECKPOINT_PROTECTION], notes: [...notes, BARRIER] };
   const isNamed = (side: TableDesign) =>
     protocolFor(base.definition, side).minWriterVersion >= NAMED_WRITER;
-  if (isNamed(before) || !isNamed(design)) return { design, notes, verify };
+  if (isNamed(before) || !isNamed(design)) return outcome;
   const message = `No older writer version leaves ${name} out, so the protocol rises to writer version ${NAMED_WRITER}, which locks out writers that do not know table features.`;
-  return { design, notes: [...notes, warning('writer-version-raised', message)], verify };
+  return { ...outcome, notes: [...notes, warning(`${UPGRADE_RISK}:writerFeatures`, message)] };
 }

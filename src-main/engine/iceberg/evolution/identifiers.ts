@@ -1,7 +1,7 @@
 import { unsafe } from '../../../contract/errors';
 import { quotedPath } from '../../../contract/spark-quoting';
-import type { TableDesign } from '../../model/evolution';
-import { idsOf, isInCollection, lastOf, namesOf } from '../../model/field-paths';
+import type { StepEffect, TableDesign } from '../../model/evolution';
+import { idsOf, isInCollection, keyOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
 import { isPrimitive, pathName, typeName, type FieldPath } from '../../model/schema';
 import type { SchemaJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
@@ -37,9 +37,17 @@ function requireIdentifying(path: FieldPath): void {
   );
 }
 
-export function identified(design: TableDesign, paths: FieldPath[]): TableDesign {
+export function identified(design: TableDesign, paths: FieldPath[]): StepEffect {
   paths.forEach(requireIdentifying);
-  return { ...design, identifiers: inOrder(paths) };
+  const old = (design.identifiers ?? []).map((ids) => pathByIds(design.schema, ids) ?? []);
+  const gone = old.filter((path) => !paths.map(keyOf).includes(keyOf(path)));
+  return {
+    design: { ...design, identifiers: inOrder(paths) },
+    // Spark refuses to drop a column that is no identifier field.
+    ...(gone.length + paths.length === old.length && {
+      sparkEdit: { op: 'drop-identifiers', columns: gone.map(namesOf) },
+    }),
+  };
 }
 
 /** In the order of a schema that has the same ones, so that an equal schema is found to be equal. */

@@ -142,7 +142,7 @@ export class IcebergEvolutionRules {
       case 'order':
         return { design: ordered(design, step) };
       case 'identifiers':
-        return { design: identified(design, step.paths) };
+        return identified(design, step.paths);
       case 'cluster':
         throw unsafe('Iceberg tables have no clustering.', 'Use WRITE ORDERED BY a, b.');
       case 'drop-feature':

@@ -25,6 +25,8 @@ export class EditValidator {
   readonly upgrades = new Map<string, Upgrade>();
   /** By the key of each column that the draft adds or brings back, the index of its edit. */
   readonly additions = new Map<string, number>();
+  /** For each edit that changes something, its step, and the edit as Spark takes it. */
+  readonly made = new Map<CheckedEdit, { step: EvolutionStep; sparkEdit?: SchemaEdit }>();
   restsOnData = false;
 
   /** Without `data`, verdicts that need it are provisional. */
@@ -121,6 +123,7 @@ export class EditValidator {
     this.restsOnData ||= checks.restsOnData;
     this.design = design;
     this.steps.push(step);
+    this.made.set(result, { step, sparkEdit: effect.sparkEdit });
     if (added) this.additions.set(keyOf(added), this.edits.length);
     result.changes = true;
     if (upgrades.length === 0) return;
