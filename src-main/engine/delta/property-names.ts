@@ -3,6 +3,7 @@
 export const MAPPING_MODE = 'delta.columnMapping.mode';
 export const CONSTRAINT_PREFIX = 'delta.constraints.';
 export const IDENTITY_MARK = 'delta.identity.highWaterMark';
+export const TYPE_CHANGES = 'delta.typeChanges';
 
 /** The constraint that a property holds, if it is one. The prefix is matched in any case. */
 export function constraintName(key: string): string | undefined {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LakewrightError } from '../../../src-main/contract/errors';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
-import { evolving, expectRefusals } from '../../support/evolving';
+import { evolving, expectRefusals, sparkClauses } from '../../support/evolving';
 
 async function sample(properties = {}) {
   const table = await evolving('delta', 'id int, note string, s struct<a: int, b: int>', {
@@ -19,6 +19,8 @@ const checkpointsOf = (table) =>
   logOf(table)
     .filter((name) => name.includes('.checkpoint.'))
     .map((name) => parseInt(name));
+const featuresOf = async (table) => (await table.check()).rules.features.map(({ name }) => name);
+const revert = (table, version) => table.apply({ kind: 'revert', version: String(version) });
 const actionOf = (table, version, kind) =>
   table.made.actions(version).flatMap((one) => one[kind] ?? []);
 
@@ -82,32 +84,41 @@ test('a reader feature goes behind protected checkpoints, which keep its files f
   for (const name of logOf(table))
     if (parseInt(name) < 7) rmSync(join(table.path, '_delta_log', name));
   await table.append([{ id: 4 }]);
-  await table.alter('DROP FEATURE checkpointProtection TRUNCATE HISTORY');
+  const [clause] = await sparkClauses(table, 'DROP FEATURE checkpointProtection');
+  expect(clause).toBe('DROP FEATURE checkpointProtection TRUNCATE HISTORY');
+  await table.alter(clause);
   expect(actionOf(table, 9, 'protocol')).toEqual([{ minReaderVersion: 1, minWriterVersion: 2 }]);
   expect(actionOf(table, 9, 'metaData')[0].configuration).toEqual({});
 });
 
-test('without its checkpoints the protocol is not lowered, and a second run finishes', async () => {
-  const table = await sample(VECTORS);
-  const plan = await table.planAlter('DROP FEATURE deletionVectors');
-  const write = Reflect.get(LocalStorage.prototype, 'write');
-  const failing = vi.spyOn(LocalStorage.prototype, 'write').mockImplementation(function (
-    path,
-    ...rest
-  ) {
-    if (path.includes('3.checkpoint')) throw new LakewrightError('storage-failed', 'No space.');
-    return write.call(this, path, ...rest);
-  });
-  onTestFinished(() => failing.mockRestore());
-  await expect(table.call('plan.apply', { plan, upgradeProtocol: true })).rejects.toThrow(
-    /was not dropped/,
-  );
-  expect((await table.check()).rules.features).toContainEqual(
-    expect.objectContaining({ name: 'deletionVectors' }),
-  );
-  expect(await table.alter('DROP FEATURE deletionVectors')).toMatchObject({ version: '7' });
-  expect(await table.ids()).toEqual([1, 2, 3]);
-});
+test.each([
+  ['2.checkpoint', '6'],
+  ['3.json', '6'],
+  ['4.checkpoint', '8'],
+  ['5.json', '8'],
+])(
+  'a failure at %s leaves the feature in place, and a second run finishes',
+  async (name, version) => {
+    const table = await sample(VECTORS);
+    const plan = await table.planAlter('DROP FEATURE deletionVectors');
+    const write = Reflect.get(LocalStorage.prototype, 'write');
+    const failing = vi.spyOn(LocalStorage.prototype, 'write').mockImplementation(async function (
+      path,
+      ...rest
+    ) {
+      if (path.includes(name)) throw new LakewrightError('storage-failed', 'No space.');
+      return write.call(this, path, ...rest);
+    });
+    onTestFinished(() => failing.mockRestore());
+    await expect(table.call('plan.apply', { plan, upgradeProtocol: true })).rejects.toThrow(
+      /was not dropped/,
+    );
+    failing.mockRestore();
+    expect(await featuresOf(table)).toContain('deletionVectors');
+    expect(await table.alter('DROP FEATURE deletionVectors')).toMatchObject({ version });
+    expect(await table.ids()).toEqual([1, 2, 3]);
+  },
+);
 
 test('a vector written after the review stops the drop', async () => {
   const table = await sample(VECTORS);
@@ -134,4 +145,47 @@ test('a column that is narrower in its files does not come back without type wid
   await expectRefusals(table, [['RESTORE COLUMN s', /narrower type/]]);
   await table.alter("SET TBLPROPERTIES ('delta.enableTypeWidening' = true)", 'RESTORE COLUMN s');
   expect((await table.rows())[0].s.a).toBe(1);
+});
+
+test('a drop that raises the writer version needs consent', async () => {
+  const table = await sample({ 'delta.enableChangeDataFeed': 'true' });
+  const plan = await table.planAlter('DROP FEATURE checkConstraints');
+  await expect(table.call('plan.apply', { plan })).rejects.toThrow(/rises to writer version 7/);
+});
+
+test('a revert brings a dropped feature back only with the vectors that need it', async () => {
+  const table = await sample(VECTORS);
+  await table.apply({ kind: 'delete', where: 'id = 2' });
+  await table.apply({ kind: 'optimize' });
+  await table.append([{ id: 4 }]);
+  await table.alter('DROP FEATURE deletionVectors');
+  await revert(table, 4);
+  expect(await featuresOf(table)).not.toContain('deletionVectors');
+  await revert(table, 3);
+  expect(await featuresOf(table)).toContain('deletionVectors');
+  expect(await table.ids()).toEqual([1, 3]);
+});
+
+test('a revert does not bring narrower files back once type widening is gone', async () => {
+  const table = await sample();
+  await table.append([{ id: 4 }]);
+  await table.apply({ kind: 'delete', where: 'id = 4' });
+  await table.alter('ALTER COLUMN s.a TYPE bigint');
+  await table.apply({ kind: 'optimize', sortBy: ['id'] });
+  await table.alter('DROP FEATURE typeWidening');
+  await expect(revert(table, 5)).rejects.toThrow(/version 9 changed column types/);
+  await revert(table, 3);
+  expect(await table.ids()).toEqual([1, 2, 3, 4]);
+  const [[narrow], [returned]] = [2, 10].map((version) => actionOf(table, version, 'add'));
+  expect(returned.path).not.toBe(narrow.path);
+  expect(await featuresOf(table)).not.toContain('typeWidening');
+  await revert(table, 9);
+  expect(await featuresOf(table)).toContain('typeWidening');
+});
+
+test('dropping column mapping warns that the versions with it cannot be restored', async () => {
+  const table = await sample();
+  await table.alter("SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')");
+  const { risks } = await table.planAlter('DROP FEATURE columnMapping');
+  expect(risks.map(({ code }) => code)).toContain('restore-ends');
 });

@@ -1,6 +1,7 @@
 import { isJsonObject, member, parseJson, type Json, type JsonObject } from '../../codecs/json';
 import { childrenOf, typeName, type DataType, type Field, type Schema } from '../../model/schema';
 import type { DeltaDefinition } from '../definition';
+import { TYPE_CHANGES } from '../property-names';
 import {
   COLLATIONS,
   collationsOf,
@@ -11,7 +12,6 @@ import {
 } from '../schema';
 import { CURRENT_DEFAULT, LIMITED_TYPE, limitedType, schemaWithRules } from './column-rules';
 
-const TYPE_CHANGES = 'delta.typeChanges';
 /** Rules that a restored column loses, since rows written after the drop were not checked. */
 const LAPSED = /^(delta\.(generationExpression|identity\.|invariants)|(CURRENT|EXISTS)_DEFAULT)/;
 

@@ -9,13 +9,15 @@ import { firstWhere } from '../../util/collections';
 import type { Task } from '../../util/task';
 import { changedFiles } from '../changed-files';
 import type { DeltaDefinition } from '../definition';
-import { CLUSTERING_DOMAIN } from '../domains';
+import { CLUSTERING_DOMAIN, clusteringPaths } from '../domains';
+import { withoutStatistics } from '../evolution/clustering';
 import type { Metadata } from '../log/actions';
 import { versionRange } from '../log/listing';
 import { constraintName, IDENTITY_MARK } from '../property-names';
 import { rawFields } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
 import { Versions } from '../versions';
+import { isWidenedOffRecord, revertedProtocol } from './dropped-features';
 import { markersUndone } from './markers';
 import { vacuumRisks } from './retention';
 import { stageRollback, streamsBetween } from './rollback';
@@ -93,7 +95,8 @@ function mismatch(written: DeltaDefinition, live: DeltaDefinition): string | und
     (written.mappingMode !== 'none' || live.mappingMode !== 'name')
   )
     return 'the column mapping';
-  if (!readsAs(asStruct(written), asStruct(live))) return 'column types';
+  if (!readsAs(asStruct(written), asStruct(live)) || isWidenedOffRecord(written, live))
+    return 'column types';
   if (
     ['icebergCompatV1', 'icebergCompatV2'].some(
       (feature) => live.uses(feature) && !written.uses(feature),
@@ -136,6 +139,11 @@ class Revert {
       return `changed ${dependant}, and the two changes depend on each other`;
 
     const reverted = this.definitionOn(later);
+    const clustering = clusteringPaths(later.state.domains.get(CLUSTERING_DOMAIN));
+    const unindexed = ({ schema, metadata }: DeltaDefinition) =>
+      withoutStatistics({ schema, properties: metadata.configuration, clustering }).length;
+    if (since.includes('the clustering') && unindexed(reverted) > unindexed(later.definition))
+      return 'changed the clustering, which needs the statistics that would no longer be collected';
     const returning =
       this.undo.added.length > 0 ? mismatch(parent.definition, reverted) : undefined;
     if (returning !== undefined)
@@ -170,7 +178,10 @@ class Revert {
     };
     return settleDefinition(
       later.definition,
-      { protocol: this.parent.definition.protocol, metadata },
+      {
+        protocol: revertedProtocol(this.parent, this.commit, later, metadata, this.undo),
+        metadata,
+      },
       `revert version ${this.commit.version}`,
     );
   }
