@@ -10,6 +10,7 @@ import { schemaEdits, type SchemaEdit, type SortField } from './schema-edits';
 import { sparkCluster } from './spark-cluster';
 import { zoned } from './sql';
 import { tableAddress } from './tables';
+import { transition } from './text';
 
 export type Verdict = 'safe' | 'upgrade' | 'rewrite' | 'refused';
 
@@ -158,6 +159,12 @@ export interface Difference extends Omit<SchemaChange, 'kind'> {
   readers: Impact;
   writers: Impact;
   reason: string;
+}
+
+/** The values on both sides. What was taken away must not read as if it had been set. */
+export function differenceValues({ kind, before, after }: Difference): string {
+  if (before === null || after !== null || kind === 'dropped') return transition(before, after);
+  return transition(before, kind === 'protocol' ? 'off' : 'none');
 }
 
 export function isBreaking({ readers, writers }: Difference): boolean {

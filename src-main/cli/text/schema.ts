@@ -1,4 +1,5 @@
 import {
+  differenceValues,
   VERDICT_LABELS,
   type CheckedEdit,
   type ColumnLineage,
@@ -7,7 +8,6 @@ import {
   type SchemaCheck,
   type SchemaHistory,
 } from '../../contract/schema';
-import { transition } from '../../contract/text';
 import { grid } from './grid';
 import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';
 import { cell, time } from './values';
@@ -51,8 +51,8 @@ export function checkLines(check: SchemaCheck): Line[] {
   return [...check.edits.flatMap(editLines), ...lockedOutLines(check)];
 }
 
-function changeText({ kind, before, after }: Difference): string {
-  return `${kind}: ${transition(before, after)}`;
+function changeText(difference: Difference): string {
+  return `${difference.kind}: ${differenceValues(difference)}`;
 }
 
 export function differenceLines(differences: Difference[]): Line[] {

@@ -1,6 +1,9 @@
 <script lang="ts">
-  import type { Difference, Impact } from '../../../src-main/contract/schema';
-  import { transition } from '../../../src-main/contract/text';
+  import {
+    differenceValues,
+    type Difference,
+    type Impact,
+  } from '../../../src-main/contract/schema';
   import { capitalised, oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import { Check, TriangleAlert } from '../../ui/icons';
@@ -31,12 +34,13 @@
   ]}
   fixed
 >
-  {#snippet row({ column, kind, before, after, readers, writers, reason })}
+  {#snippet row(difference)}
+    {const { column, kind, readers, writers, reason } = $derived(difference)}
     <td class="wrap"><strong>{oneLine(column)}</strong></td>
     <td class="wrap">
       {capitalised(kind)}
       <code class="muted">
-        {oneLine(transition(before, after))}
+        {oneLine(differenceValues(difference))}
       </code>
     </td>
     {@render impact(readers)}

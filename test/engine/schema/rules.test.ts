@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { differenceValues } from '../../../src-main/contract/schema';
 import { clauseOf } from '../../../src-main/contract/schema-edits';
-import { altering, evolving, expectRefusals } from '../../support/evolving';
+import { altering, evolving, expectRefusals, sparkClauses } from '../../support/evolving';
 import { tableAt } from '../../support/lake';
 
 const DDL = `id int NOT NULL, kind string NOT NULL, code string, n float, ok boolean,
@@ -50,6 +51,8 @@ describe('Delta', () => {
       ['ALTER COLUMN id SET DEFAULT 1.5', /would round it/],
       ['ALTER COLUMN id SET DEFAULT 1 / 0', /not a plain value/],
       ['ALTER COLUMN id SET DEFAULT CAST(1 AS bigint)', /it is bigint, not int/],
+      ["ALTER COLUMN ok SET DEFAULT 'true'", /it is string, not boolean/],
+      ['ALTER COLUMN n SET DEFAULT CAST(NULL AS string)', /it is string, not float/],
       ['ALTER COLUMN id SET DEFAULT NULL', /NOT NULL/],
       ['ALTER COLUMN id SET DEFAULT now()', /gives a timestamp/],
       [["ALTER code SET DEFAULT 'four'", 'ALTER code TYPE varchar(3)'], /longer than varchar\(3\)/],
@@ -98,6 +101,7 @@ describe('Delta', () => {
       's.c length breaking',
       'Clustering clustering compatible',
     ]);
+    expect(differenceValues(differences[1])).toBe("'no' → none");
     const { undo } = await table.alter(...clauses);
     await expectNoChange(table, clauses);
     await expect(table.append([{ id: 3, kind: 'b', code: 'four' }])).rejects.toThrow(/more than 3/);
@@ -108,6 +112,32 @@ describe('Delta', () => {
     expect(await definitionOf(table)).toEqual(before);
     await table.apply({ kind: 'update', set: ['code = DEFAULT'], where: 'id = 1' });
     expect((await table.rows())[0].code).toBe('no');
+  });
+
+  test('clustering needs statistics in each file that holds the column', async () => {
+    const indexed = 'delta.dataSkippingNumIndexedCols';
+    const table = await sample('delta', { properties: { [indexed]: '1' } });
+    await table.alter('ADD COLUMN later int');
+    const { undo } = await table.alter(`UNSET TBLPROPERTIES ('${indexed}')`);
+    await expectRefusals(table, [['CLUSTER BY (id, s.c)', /s\.c, and 2 live files have none/]]);
+    expect((await table.judge('CLUSTER BY (id, later)')).verdict).toBe('upgrade');
+    await table.apply({ kind: 'optimize', sortBy: ['id'] });
+    await table.alter('CLUSTER BY (id, s.c)');
+    await expect(table.apply(undo)).rejects.toThrow(/needs the statistics/);
+    await table.alter('RENAME COLUMN s.c TO d');
+    expect((await table.check()).rules.clustering).toEqual([['id'], ['s', 'd']]);
+  });
+
+  test('the Spark SQL leaves out a length inside a column, and spells a feature as Spark does', async () => {
+    const table = await sample('delta', { properties: { 'delta.checkpointPolicy': 'v2' } });
+    await table.alter('ALTER s.c TYPE char(1), code TYPE varchar(3)');
+    expect(
+      await sparkClauses(
+        table,
+        'ALTER s.c TYPE varchar(2), code TYPE string',
+        'DROP FEATURE V2CHECKPOINT',
+      ),
+    ).toEqual(['ALTER COLUMN code TYPE string', 'DROP FEATURE v2Checkpoint']);
   });
 
   test('a length is proved on the rows that are there when it is committed', async () => {
@@ -151,6 +181,19 @@ describe('Iceberg', () => {
       verdict: 'safe',
       notes: [{ code: 'length-ignored' }],
     });
+  });
+
+  test('the Spark SQL has only the keys that Spark can set and drop', async () => {
+    const table = await sample('iceberg');
+    await table.alter('SET IDENTIFIER FIELDS id, kind');
+    expect(
+      await sparkClauses(
+        table,
+        'DROP IDENTIFIER FIELDS kind, ok',
+        'ALTER code SET NOT NULL',
+        'SET IDENTIFIER FIELDS code',
+      ),
+    ).toEqual(['DROP IDENTIFIER FIELDS kind']);
   });
 
   test('a key must be unique in each branch, not across them', async () => {

@@ -6,6 +6,7 @@ import {
   type SchemaComparison,
   type SchemaSource,
 } from '../../../contract/schema';
+import { clauseOf } from '../../../contract/schema-edits';
 import { quotedPath } from '../../../contract/spark-quoting';
 import type { TableAddress } from '../../../contract/tables';
 import type { Declaration } from '../../model/declaration';
@@ -127,6 +128,14 @@ async function mismatches(
   }
 }
 
+/** Only a proposal looks at a script's clustering and sort order. */
+function uncomparedLayout(written: WrittenSchema | undefined): string[] {
+  const { clustering: columns = [], order } = written?.options ?? {};
+  return [columns.length > 0 && clauseOf({ op: 'cluster', columns }), order && clauseOf(order)]
+    .filter((clause) => typeof clause === 'string')
+    .map((clause) => `This part of the script: ${clause}`);
+}
+
 async function against(
   subject: EditContext,
   { label, declaration, written, rows }: Other,
@@ -162,6 +171,7 @@ async function against(
       ...unstated(other, own, table.name),
       ...(own.unread ?? []),
       ...(other.unread ?? []),
+      ...(renames ? [] : uncomparedLayout(written)),
     ],
   };
 }
