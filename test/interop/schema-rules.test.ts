@@ -87,7 +87,9 @@ DeltaTable(path).to_pyarrow_table()`;
 test(
   'Delta: delta-rs reads again once features are dropped, and Spark writes on',
   async () => {
+    const unused = ['vacuumProtocolCheck', 'materializePartitionColumns', 'domainMetadata'];
     const features = {
+      ...Object.fromEntries(unused.map((name) => [`feature.${name}`, 'supported'])),
       enableDeletionVectors: true,
       enableTypeWidening: true,
       checkpointPolicy: 'v2',
@@ -109,9 +111,10 @@ test(
       'columnMapping',
       'v2Checkpoint',
       'inCommitTimestamp',
+      ...unused,
     ].map((name) => `DROP FEATURE ${name}`);
     const verdicts = (await ours.check(...drops)).edits.map(({ verdict }) => verdict);
-    expect(verdicts).toEqual(['refused', 'refused', 'refused', 'upgrade', 'safe']);
+    expect(verdicts.join(' ')).toBe('refused refused refused upgrade safe upgrade safe safe');
 
     await table.ours.apply({ kind: 'optimize', sortBy: ['id'] });
     expect(await ours.alter(...drops)).toMatchObject({ outcome: 'committed', version: '9' });
@@ -119,7 +122,7 @@ test(
     expect(await table.sparkState()).toMatchObject({
       protocol: {
         minReaderVersion: 1,
-        writerFeatures: expect.arrayContaining(['checkpointProtection']),
+        writerFeatures: ['appendOnly', 'checkpointProtection', 'invariants'],
       },
       metaData: { configuration: { 'delta.requireCheckpointProtectionBeforeVersion': '9' } },
     });
@@ -189,6 +192,8 @@ test(
       seen timestamp DEFAULT '2026-03-01 10:00:00+01:00', ok boolean DEFAULT true)`,
     );
     await ours.alter("ALTER COLUMN note SET DEFAULT 'new', ok DROP DEFAULT, f TYPE double");
+    // No file holds the column, and its initial default is all that comes back.
+    await ours.apply((await ours.alter('DROP COLUMN note')).undo);
     await spark.sql(`INSERT INTO ${name} (id) VALUES (2)`);
     const rows = await lake.sparkRows('defaults');
     expect(await lake.ourRows('defaults')).toEqual(rows);

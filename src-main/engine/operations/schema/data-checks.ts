@@ -48,7 +48,8 @@ export class DataChecks {
     if (!this.data) return;
     const { holding, files } = await this.data.holders(path, 'likely');
     this.restsOnData = true;
-    if (holding === 0 && files > 0) {
+    const hasDefault = lastOf(path).missingValue !== undefined;
+    if (holding === 0 && files > 0 && !hasDefault) {
       throw unsafe(
         `No live file holds ${pathName(path)} any more, so it would come back empty.`,
         'Its files were rewritten or deleted. Restore a version from before the drop, or add a new column.',
@@ -56,7 +57,7 @@ export class DataChecks {
     }
     this.result.reason = `Its values are still in ${holding} of ${plural(files, 'live file')}.`;
     if (holding === files) return;
-    const message = `${pathName(path)} comes back as null in the rows of ${plural(files - holding, 'file')} written without it.`;
+    const message = `${pathName(path)} comes back as ${hasDefault ? 'its initial default' : 'null'} in the rows of ${plural(files - holding, 'file')} written without it.`;
     this.result.notes.push(warning('partly-restored', message));
   }
 
