@@ -58,10 +58,14 @@ export function constantDefault(field: Field, text: string): Node<'literal'> {
     if (field.nullable) return value;
     throw cannot('the column is NOT NULL', 'Give a value, or use DROP DEFAULT.');
   }
-  if (isExact(field.type) && isPrimitive(written.type) && written.type.kind !== 'string') {
+  if (isExact(field.type) && isPrimitive(written.type)) {
     const back = cast(value, written.type, 'null');
+    // As text, '1.5' comes back as '1.50'.
     const isKept =
-      back.kind === 'literal' && compareScalars(back.value ?? '', written.value ?? '') === 0;
+      back.kind === 'literal' &&
+      (written.type.kind === 'string'
+        ? Number(back.value) === Number(written.value)
+        : compareScalars(back.value ?? '', written.value ?? '') === 0);
     if (!isKept) throw cannot(`${type} would round it`, `Write a value of type ${type}.`);
   }
   if (field.limit && Array.from(String(value.value)).length > field.limit.length)

@@ -49,6 +49,10 @@ describe('Delta', () => {
       ["ALTER COLUMN s.c SET DEFAULT 'x'", /only for top-level columns/],
       ["ALTER COLUMN id SET DEFAULT 'x'", /not a value of type int/],
       ['ALTER COLUMN id SET DEFAULT 1.5', /would round it/],
+      [
+        ['ADD COLUMN d decimal(6,2)', "ALTER d SET DEFAULT '1.5'", "ALTER d SET DEFAULT '1.555'"],
+        /would round it/,
+      ],
       ['ALTER COLUMN id SET DEFAULT 1 / 0', /not a plain value/],
       ['ALTER COLUMN id SET DEFAULT CAST(1 AS bigint)', /it is bigint, not int/],
       ["ALTER COLUMN ok SET DEFAULT 'true'", /it is string, not boolean/],
