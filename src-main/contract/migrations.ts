@@ -106,9 +106,8 @@ export interface MigrationPlan {
   steps: { table: string; address: TableAddress; plan: Plan }[];
 }
 
-/** The first reason not to apply a migration. Whoever names its consumers wants none broken. */
-export const obstacleIn = ({ findings }: MigrationReview) =>
-  findings.find((one) => one.blocks || (one.queries && fails(one)));
+/** The first reason not to apply a migration. */
+export const obstacleIn = ({ findings }: MigrationReview) => findings.find(({ blocks }) => blocks);
 
 export const MIGRATION_ATOMICITY =
   'There is no atomic commit across tables. All are checked first, then committed in turn. If it stops part-way, running it again finishes the rest.';

@@ -18,10 +18,10 @@ test.each([
   ['INSERT INTO other SELECT * EXCEPT (s) FROM t', 'broken-query'],
 ])('a new column fails the review only if a query suffers: %s', async (query, rule) => {
   const added = ['ADD COLUMNS (c int, s.y int)'];
-  const { findings, passed } = await reviewed('iceberg', ['ADD COLUMN s struct<x: int>'], added, [
-    query,
-  ]);
-  expect([findings.map((found) => found.rule), passed]).toEqual([[rule], rule === 'wider-query']);
+  const review = await reviewed('iceberg', ['ADD COLUMN s struct<x: int>'], added, [query]);
+  expect(review.findings.map((found) => found.rule)).toEqual([rule]);
+  const isHarmless = rule === 'wider-query';
+  expect(review).toMatchObject({ passed: isHarmless, canApply: isHarmless });
 });
 
 const MERGE = 'MERGE INTO t USING other o ON t.id = o.id WHEN';

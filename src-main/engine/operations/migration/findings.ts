@@ -140,6 +140,8 @@ export function queryFindings(
     );
     const { length } = queries;
     const message = `${count(length)} ${length === 1 ? 'query' : 'queries'} ${words}.`;
-    return length > 0 ? { ...finding(rule, severity, NOWHERE, { message }), queries } : [];
+    // Whoever names a migration's consumers wants none broken.
+    const blocks = severity === 'error';
+    return length > 0 ? { ...finding(rule, severity, NOWHERE, { message }), blocks, queries } : [];
   });
 }

@@ -26,7 +26,7 @@ const SIDES: Side[] = ['readers', 'writers'];
 /** Under a policy, an error that is not waived also stops `migrate`. */
 function enforced(found: MigrationFinding, waiver: Waiver | undefined): MigrationFinding {
   if (found.severity !== 'error') return found;
-  return waiver ? { ...found, waiver: { reason: waiver.reason } } : { ...found, blocks: true };
+  return { ...found, blocks: !waiver, waiver: waiver ? { reason: waiver.reason } : null };
 }
 
 const isAmong = (list: Requirement[], { feature, affects }: Requirement) =>

@@ -22,6 +22,14 @@ import { StatementReader } from './statements';
 /** Statements that name no column. */
 const NO_COLUMNS =
   /^(SET|RESET|DROP|GRANT|REVOKE|SHOW|DESC|DESCRIBE|REFRESH|VACUUM|UNCACHE|CLEAR|MSCK|ADD|CREATE (SCHEMA|DATABASE|NAMESPACE|CATALOG)) (?!.*\bSELECT\b)|^OPTIMIZE (?!.*\b(WHERE|ZORDER)\b)/;
+/** The forms of those that do: `DESCRIBE orders total`, and a partition's values. */
+const NAMES_COLUMN =
+  /^DESC(RIBE)? (TABLE )?(EXTENDED |FORMATTED )?(?!(TABLE|EXTENDED|FORMATTED|HISTORY|DETAIL|DATABASE|SCHEMA|NAMESPACE|CATALOG|FUNCTION) )\S+( \. \S+)* (?!\. |AS )\S| PARTITION \( /;
+
+function mayNameColumn(tokens: Token[]): boolean {
+  const words = `${tokens.map(wordOf).join(' ')} `;
+  return !NO_COLUMNS.test(words) || NAMES_COLUMN.test(words);
+}
 
 function unreadable(at: Span, message: string, nextStep: string): Unreadable {
   return { kind: 'unreadable', at, message, nextStep };
@@ -87,7 +95,7 @@ class Script {
     let namespace: string[] = [];
     for (const tokens of this.#pieces) {
       const [first, second, third] = tokens;
-      if (!first || NO_COLUMNS.test(`${tokens.map(wordOf).join(' ')} `)) continue;
+      if (!first || !mayNameColumn(tokens)) continue;
       if (wordOf(first) !== 'USE') {
         const source = new StatementSource(file, adapt(tokens), this.#hints);
         const body = this.#read(tokens, source);
