@@ -89,7 +89,7 @@ export function stepLines({ review, steps }: MigrationPlan, details = false): Li
   return [
     ...(details
       ? steps.flatMap(({ table, plan }) => section(table, planLines(plan, { details })))
-      : section(`Plan: ${plural(steps.length, 'commit')}`, grid(rows))),
+      : section(`Plan for ${plural(steps.length, 'table')}`, grid(rows))),
     ...(steps.length > 1 ? [[], [MIGRATION_ATOMICITY]] : []),
   ];
 }
