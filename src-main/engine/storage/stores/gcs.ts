@@ -50,7 +50,7 @@ export const gcs: Store<GcsSettings> = {
     if (refused) {
       throw notSupported(
         `The catalog's ${refused} is not supported.`,
-        "To impersonate, make application default credentials that do so, with gcloud. Files under a customer-supplied key cannot be read.",
+        'To impersonate, make application default credentials that do so, with gcloud. Files under a customer-supplied key cannot be read.',
       );
     }
     const project = firstOf(configured, 'gcs.project-id') ?? usual.project;
