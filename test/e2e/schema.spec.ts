@@ -191,7 +191,10 @@ test('defaults, lengths, layout and features have controls of their own', async 
   const lake = join(folder, 'lake');
   cli('demo', lake);
   const table = foreignTable(join(lake, 'notes'), { id: 'long', kind: 'string' });
-  await table.append("FROM (VALUES (1::BIGINT, 'click'), (2, 'view')) AS t (id, kind)");
+  await table.append("SELECT 1::BIGINT AS id, 'click' AS kind");
+  await table.append("SELECT 2::BIGINT AS id, 'view' AS kind");
+  // Clustering needs statistics, which the compacted file has.
+  cli('optimize', table.path, '--yes');
   const vectors = "SET TBLPROPERTIES ('delta.enableDeletionVectors' = true)";
   cli('alter', table.path, vectors, '--yes', '--upgrade-protocol');
   await window.open(lake);

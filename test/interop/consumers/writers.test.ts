@@ -25,11 +25,10 @@ test('Spark refuses the writes that are said to break, and no others', async () 
     `INSERT INTO ${t} (a) VALUES ('x')`,
   );
   const service = testService();
-  const { review, steps } = await service.call('migration.plan', {
-    path,
-    script: { kind: 'text', name: 'limits.sql', text: migration.join(';') },
-    consumers: folderOf({ 'writes.sql': writes.join(';') }),
-  });
+  const script = { kind: 'text', name: 'limits.sql', text: migration.join(';') } as const;
+  const consumers = folderOf({ 'writes.sql': writes.join(';') });
+  const review = await service.call('migration.review', { path, script, consumers });
+  const { steps } = await service.call('migration.plan', { path, script });
   await service.call('plan.applySteps', {
     steps: steps.map(({ address, plan }) => ({ address, plan })),
     upgradeProtocol: true,
