@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folderOf } from '../../support/consumers';
 import { blocksIn, migrating, ROW, statesIn, swap } from '../../support/migrating';
@@ -239,4 +241,20 @@ test('after a restore with the schema, no file of a series is passed over', asyn
   await table.alter('DROP COLUMN c');
   await run('e');
   expect(statesIn(await run('c', true))).toEqual(['changes']);
+});
+
+test('a swap is not repeated unasked once the log that showed it has been cleaned up', async () => {
+  const { migrate, path, tables } = await migrating({ t: 'delta' });
+  const [table] = tables;
+  await table.alter('RENAME COLUMN a TO x', 'RENAME COLUMN b TO a', 'RENAME COLUMN x TO b');
+  await table.alter("SET TBLPROPERTIES ('later' = '1')");
+  await table.apply({ kind: 'checkpoint' });
+  for (const version of ['0', '1', '2'])
+    rmSync(join(path, 't/_delta_log', `${version.padStart(20, '0')}.json`));
+  expect((await migrate(swap('t'))).findings).toContainEqual(
+    expect.objectContaining({ blocks: true, message: expect.stringContaining('too short') }),
+  );
+  expect(await table.rows()).toEqual([SWAPPED]);
+  await migrate(swap('t'), { again: true });
+  expect(await table.rows()).toEqual([ROW]);
 });

@@ -23,7 +23,7 @@ export async function signsOfEarlierRun(
   evolution: Evolution,
   after: Schema,
   task: Task,
-): Promise<Pick<Progress, 'doubt' | 'remark'>> {
+): Promise<Pick<Progress, 'doubt'>> {
   const { schema } = evolution.design;
   const reused = allPaths(schema)
     .filter((path) => (holderOf(after, namesOf(path)) ?? keyOf(path)) !== keyOf(path))
@@ -40,7 +40,7 @@ export async function signsOfEarlierRun(
   if (reused.every(hasPassedOn))
     return { doubt: `${fact}, as has been done before. Another engine may have run them.` };
   if (isComplete) return {};
-  return { remark: `${fact}. The history is too short to show whether they have run before.` };
+  return { doubt: `${fact}. The history is too short to show whether they have run before.` };
 }
 
 function hasResultOf({ schema, constraints }: TableDesign, edit: SchemaEdit): boolean {
