@@ -9,14 +9,3 @@ export function firstOf<T>(items: T[], limit: number, matters?: (item: T) => boo
   const later = matters ? items.slice(limit).filter(matters) : [];
   return [...items.slice(0, limit), ...later.slice(0, limit)];
 }
-
-export function groupedBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}

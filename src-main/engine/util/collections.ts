@@ -1,14 +1,6 @@
-/** Groups in the order in which their keys first occur. */
-export function groupsByKey<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
+import { groupsByKey } from '../../contract/groups';
+
+export { groupsByKey };
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[][] {
   return [...groupsByKey(items, keyOf).values()];

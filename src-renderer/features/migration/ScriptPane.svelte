@@ -1,8 +1,8 @@
 <!-- @component A migration's statements in order, each with its verdict and its findings. -->
 <script lang="ts">
   import { tick } from 'svelte';
+  import { groupsByKey } from '../../../src-main/contract/groups';
   import { fails, type MigrationReview } from '../../../src-main/contract/migrations';
-  import { groupedBy } from '../../text/lists';
   import Capped from '../../ui/Capped.svelte';
   import { scrollable } from '../../ui/scrollable';
   import FindingNote from './FindingNote.svelte';
@@ -16,7 +16,7 @@
   const { statements, tables } = $derived(review);
   /** Statements can share a line, so a finding goes to one on its table where there is one. */
   const findings = $derived(
-    groupedBy(
+    groupsByKey(
       review.findings.filter(({ line }) => line !== null),
       ({ line, table }) => {
         const there = statements.filter(

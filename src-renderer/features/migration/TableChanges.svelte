@@ -1,11 +1,11 @@
 <!-- @component One table's columns before and after a migration, with the queries that each change affects. -->
 <script lang="ts">
   import { SvelteSet } from 'svelte/reactivity';
+  import { groupsByKey } from '../../../src-main/contract/groups';
   import type { MigrationTable } from '../../../src-main/contract/migrations';
   import { isBreaking } from '../../../src-main/contract/schema';
   import { count, plural } from '../../../src-main/contract/text';
   import { workspace } from '../../state/workspace.svelte';
-  import { groupedBy } from '../../text/lists';
   import { oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import DifferenceTable from '../schema/DifferenceTable.svelte';
@@ -31,7 +31,7 @@
 
   const { name, address, format, check, lines } = $derived(table);
   const look = $derived(TABLE_LOOKS[table.state]);
-  const byColumn = $derived(groupedBy(problems, ({ column }) => column));
+  const byColumn = $derived(groupsByKey(problems, ({ column }) => column));
   const rows = $derived(treeRows(check, collapsed, ''));
   const shown = $derived(
     rowsToShow(rows, limit, ({ column, verdicts }) => verdicts.length > 0 || byColumn.has(column)),
