@@ -14,7 +14,7 @@
 {#if branch !== undefined}
   <Banner tone="accent">
     <strong>You are on the branch {oneLine(branch)}.</strong>
-    Changes to rows go to it, and reach main when you publish it.
+    <span>Changes to rows go to it, and reach main when you publish it.</span>
     {#snippet actions()}
       {#if workspace.view !== 'compare' || session.comparesVersions}
         <Button icon={GitCompareArrows} onclick={() => session.compareBranch(branch)}>
@@ -25,3 +25,11 @@
     {/snippet}
   </Banner>
 {/if}
+
+<style>
+  @media (width < 960px) and (height < 620px) {
+    span {
+      display: none;
+    }
+  }
+</style>

@@ -66,12 +66,13 @@
 <main class="fill">
   <ScreenHeader title={oneLine(entry.name)}>
     <FormatBadge format={entry.format} />
-    <span class="grow muted">
+    <span class="location grow muted">
       <PathText path={session.latest.value?.location ?? entry.address.table} />
     </span>
     {#if tableId !== null && showsOneVersion(workspace.view)}
       <VersionPicker
         label="Version shown"
+        compact
         value={session.picked}
         resolved={session.shown.running ? undefined : session.shown.value?.version}
         onpick={(at) => (session.picked = at)}
@@ -79,11 +80,11 @@
     {/if}
     <Button
       icon={Copy}
-      variant="framed"
-      tip="Clone…"
       refusal={(session.damage ?? session.latest.error)?.message}
       onclick={() => (session.cloning = { at: session.picked ?? undefined })}
-    />
+    >
+      Clone…
+    </Button>
     <Button
       icon={Upload}
       refusal={session.refusal('append')}
@@ -114,3 +115,15 @@
 </main>
 <CloneDialog />
 <StatusBar><TableStatus /></StatusBar>
+
+<style>
+  .location {
+    container-type: inline-size;
+  }
+  /* So little of a path says nothing, and Overview has all of it. */
+  @container (width < 180px) {
+    .location > :global(*) {
+      visibility: hidden;
+    }
+  }
+</style>

@@ -3,13 +3,13 @@ const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
 const date = { day: 'numeric', month: 'short', year: 'numeric' } as const;
+const timeOfDay = { hour: '2-digit', minute: '2-digit', second: '2-digit' } as const;
 const dateFormat = new Intl.DateTimeFormat('en-GB', date);
 const dayFormat = new Intl.DateTimeFormat('en-GB', { ...date, weekday: 'long', month: 'long' });
+const clockFormat = new Intl.DateTimeFormat('en-GB', timeOfDay);
 const exactFormat = new Intl.DateTimeFormat('en-GB', {
   ...date,
-  hour: '2-digit',
-  minute: '2-digit',
-  second: '2-digit',
+  ...timeOfDay,
   timeZoneName: 'short',
 });
 
@@ -25,6 +25,13 @@ export function exactTime(iso: string): string {
 
 export function shortDate(iso: string): string {
   return formatted(dateFormat, iso);
+}
+
+/** The two ends of a time axis: dates, or within one day the times. */
+export function axisEnds(first: string, last: string): [string, string] {
+  const [from, to] = [shortDate(first), shortDate(last)];
+  if (from !== to) return [from, to];
+  return [`${from}, ${formatted(clockFormat, first)}`, formatted(clockFormat, last)];
 }
 
 export function relativeTime(iso: string, now: number): string {

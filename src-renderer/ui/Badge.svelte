@@ -27,7 +27,10 @@
     height: 17px;
     padding: 0 6px;
     border-radius: 9px;
-    font: 500 10.5px/17px var(--font);
+    font-family: var(--font);
+    font-size: 10.5px;
+    font-weight: 500;
+    line-height: 17px;
     --icon: 10px;
   }
 </style>

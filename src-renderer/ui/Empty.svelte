@@ -51,4 +51,12 @@
     justify-content: center;
     margin-top: 8px;
   }
+  @media (height < 620px) {
+    .empty {
+      padding-block: 10px;
+    }
+    .emblem {
+      display: none;
+    }
+  }
 </style>

@@ -6,7 +6,7 @@
 </script>
 
 <header class="row spaced">
-  <h1 class="truncate">{title}</h1>
+  <h1 class="truncate" {title}>{title}</h1>
   {@render children()}
 </header>
 
@@ -17,7 +17,6 @@
     padding: 4px 10px 0 16px;
   }
   h1 {
-    max-width: 45%;
     font-size: 15px;
     letter-spacing: -0.01em;
   }

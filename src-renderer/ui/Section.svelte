@@ -14,7 +14,7 @@
 <section class={['lines', { card }]} aria-label={title}>
   <header class="row spaced">
     <h3>{title}</h3>
-    {#if detail}<span class="muted truncate">{detail}</span>{/if}
+    {#if detail}<span class="grow muted truncate">{detail}</span>{/if}
   </header>
   {@render children()}
 </section>

@@ -31,8 +31,11 @@
   const publish = $derived(publishAction(session, name, since));
 </script>
 
-{#snippet side(title: string, commits: Commit[], isMain: boolean)}
-  <section class={['card lines', { chosen: showsMain === isMain }]} aria-label={title}>
+{#snippet side(branch: string, commits: Commit[], isMain: boolean)}
+  <section
+    class={['card lines', { chosen: showsMain === isMain }]}
+    aria-label="What {branch} changed"
+  >
     <label class="row">
       <input
         type="radio"
@@ -40,7 +43,7 @@
         checked={showsMain === isMain}
         onchange={() => (showsMain = isMain)}
       />
-      <strong class="truncate">{title}</strong>
+      <strong class="row">What <span class="truncate">{branch}</span> changed</strong>
       <span class="muted nowrap">{plural(commits.length, 'commit')}</span>
     </label>
     {#if commits.length > 0}
@@ -61,7 +64,7 @@
     onpick={(at) => (since = at ?? undefined)}
   />
   <Button onclick={() => (session.comparesVersions = true)}>Other {session.noun}s</Button>
-  <span class="grow number muted truncate">{publishing && PUBLISHING[publishing]}</span>
+  <span class="outlook grow number muted"><span>{publishing && PUBLISHING[publishing]}</span></span>
   <Button
     variant="primary"
     icon={publish.icon}
@@ -77,8 +80,8 @@
   {#snippet children({ base, head, main, onBranch, onMain })}
     {const to = $derived(showsMain ? main : head)}
     <div class="sides">
-      {@render side(`What ${oneLine(name)} changed`, onBranch, false)}
-      {@render side('What main changed', onMain, true)}
+      {@render side(oneLine(name), onBranch, false)}
+      {@render side('main', onMain, true)}
     </div>
     {#if to === null || to === base}
       <Empty icon={CircleCheck} title={showsMain ? 'Main has not moved' : 'Nothing to publish'}>
@@ -95,6 +98,18 @@
 <style>
   .label {
     margin-left: 6px;
+  }
+  .outlook {
+    container-type: inline-size;
+  }
+  /* The plan says it too. */
+  @container (width < 300px) {
+    .outlook > span {
+      display: none;
+    }
+  }
+  strong {
+    gap: 3px;
   }
   .sides {
     display: grid;

@@ -32,8 +32,11 @@
         {/if}
       </dt>
       <dd>
-        {#if from !== to}<span class="muted">{format(from)} →</span>{/if}
-        <strong>{isEstimate && key !== 'rows' ? '≈ ' : ''}{format(to)}</strong>
+        {#if from !== to}<span class="muted">
+            {from === null ? 'Not counted' : format(from)} →
+          </span>{/if}
+        {#if to === null}<span class="muted">{from === null ? 'Not' : 'not'} counted</span>
+        {:else}<strong>{isEstimate && key !== 'rows' ? '≈ ' : ''}{format(to)}</strong>{/if}
       </dd>
     </div>
   {/each}

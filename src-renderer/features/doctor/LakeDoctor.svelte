@@ -88,7 +88,9 @@
                 table.diagnosis ? lookOf(table.diagnosis) : healthLooks.unchecked,
               )}
               <span class="name row">
-                <span class="truncate">{oneLine(qualifiedName(table))}</span>
+                <span class="grow truncate" title={qualifiedName(table)}>
+                  {oneLine(qualifiedName(table))}
+                </span>
                 <FormatBadge format={table.format} />
               </span>
               <span class="grow truncate muted">
@@ -121,6 +123,7 @@
     overflow: hidden;
   }
   .name {
-    flex: 0 0 210px;
+    flex: 0 0 44%;
+    margin-right: 6px;
   }
 </style>

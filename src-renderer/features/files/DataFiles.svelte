@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
-  import { bytes, count, partitionLabel, plural } from '../../../src-main/contract/text';
+  import { bytes, count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
@@ -16,6 +16,7 @@
   import PredicateField from '../table/PredicateField.svelte';
   import { copyPathAction } from './actions';
   import FileDetail from './FileDetail.svelte';
+  import PartitionText from './PartitionText.svelte';
 
   const { switcher }: { switcher: Snippet } = $props();
 
@@ -115,12 +116,9 @@
                   <PathText path={file.path} />
                   {#if file.deletes[0]}<Badge tone="warning">{file.deletes[0].kind}</Badge>{/if}
                 </span>
-                {#if isPartitioned}<span
-                    class="partition mono muted truncate"
-                    title={partitionLabel(file.partition)}
-                  >
-                    {partitionLabel(file.partition)}
-                  </span>{/if}
+                {#if isPartitioned}
+                  <span class="partition"><PartitionText values={file.partition} /></span>
+                {/if}
                 <span class="amount number">{count(file.rows)}</span>
                 <span class="amount number">{bytes(file.bytes)}</span>
               {/snippet}
@@ -148,7 +146,8 @@
     scrollbar-gutter: stable;
   }
   .partition {
-    flex: 0 0 24%;
+    flex: 0 0 34%;
+    min-width: 0;
     margin-left: 10px;
   }
   .amount {

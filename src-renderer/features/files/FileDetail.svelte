@@ -62,7 +62,7 @@
               />
             </Section>
           {/each}
-          <Section title="Column statistics" detail="as table metadata records them">
+          <Section title="Column statistics" detail="from the metadata">
             {#if file.statistics.length > 0}
               <BoundsTable
                 rows={file.statistics.map((entry) => ({
@@ -72,9 +72,7 @@
                 }))}
               />
             {:else}
-              <p class="muted">
-                None are recorded, so no predicate can skip this file by its values.
-              </p>
+              <p class="muted">None are recorded, so no filter can skip this file by its values.</p>
             {/if}
           </Section>
         </Page>

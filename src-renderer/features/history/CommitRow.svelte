@@ -11,7 +11,7 @@
   import FlowText from '../diff/FlowText.svelte';
   import RefBadge from '../table/RefBadge.svelte';
   import CategoryIcon from './CategoryIcon.svelte';
-  import { versionAfter } from './entries';
+  import { isToldInRows, versionAfter } from './entries';
   import FlagBadge from './FlagBadge.svelte';
 
   interface Props {
@@ -26,8 +26,9 @@
 
   const { commit, refs, undone, findings, flags, restorability }: Props = $props();
 
-  const subject = $derived(versionAfter(commit) === null ? commit.details[0]?.value : undefined);
-  const hasRows = $derived(commit.rows.added !== null || commit.rows.removed !== null);
+  const fact = $derived(versionAfter(commit) === null ? commit.details[0] : undefined);
+  const subject = $derived(commit.writer ?? (fact ? `${fact.label}: ${fact.value}` : ''));
+  const hasRows = $derived(isToldInRows(commit));
 </script>
 
 {#if undone}<div class="shade"></div>{/if}
@@ -37,23 +38,25 @@
     <strong class={['truncate', { muted: undone || !commit.inCurrentLineage }]}>
       {oneLine(commit.operation)}
     </strong>
-    <span class="badges row">
-      {#if commit.damage ?? findings[0]}<Badge tone="danger" title={findings[0]?.title}>
-          Damaged
-        </Badge>{/if}
-      {#each refs as ref (ref.name)}<RefBadge {ref} />{/each}
-      {#if undone}
-        <Badge>Undone</Badge>
-      {:else}
-        <FlagBadge {flags} />
-      {/if}
-    </span>
+    {#if commit.damage ?? findings[0]}<Badge tone="danger" title={findings[0]?.title}>
+        Damaged
+      </Badge>{/if}
+    {#if refs.length > 0}
+      <span class="refs row" style:--count={Math.min(refs.length, 3)}>
+        {#each refs as ref (ref.name)}<RefBadge {ref} />{/each}
+      </span>
+    {/if}
+    {#if undone}
+      <Badge>Undone</Badge>
+    {:else if flags.length > 0}
+      <span class="flag row"><FlagBadge {flags} /></span>
+    {/if}
     {#if commit.restoredVersion !== null}
-      <span class="number muted" title={commit.restoredVersion}>
+      <span class="effect number muted" title={commit.restoredVersion}>
         to {shortVersion(commit.restoredVersion)}
       </span>
     {:else}
-      <span class={{ minor: flags.length > 0 && !undone }}>
+      <span class={['effect', { minor: flags.length > 0 && !undone }]}>
         <FlowText
           flow={hasRows ? commit.rows : commit.files}
           noun={hasRows ? 'rows' : 'files'}
@@ -69,7 +72,7 @@
       >
         {shortVersion(commit.version)}
       </span>{/if}
-    <span class="writer grow truncate">{commit.writer ?? subject ?? ''}</span>
+    <span class="writer grow truncate" title={subject}>{oneLine(subject)}</span>
     <Time iso={commit.timestamp} />
     <span class="mark">
       {#if restorability?.state === 'blocked'}
@@ -110,14 +113,29 @@
       visibility: hidden;
     }
   }
-  .badges {
-    flex: 1 100 auto;
+  /* Refs take the room that is left, down to their icons. */
+  .refs {
+    flex: 1 1 0;
     gap: 4px;
+    min-width: calc(var(--count) * 26px - 4px);
+    max-width: max-content;
     overflow: hidden;
   }
-  .badges > :global(.badge) {
+  .refs > :global(.badge) {
     flex-shrink: 1;
-    min-width: 24px;
+    min-width: 22px;
+  }
+  /* Cut short, 33% would read as 3. So a flag has its whole label, or only its icon. */
+  .flag {
+    position: relative;
+    flex: none;
+  }
+  .refs + .flag :global(.truncate) {
+    position: absolute;
+    clip-path: inset(50%);
+  }
+  .effect {
+    margin-left: auto;
   }
   .mark {
     display: grid;

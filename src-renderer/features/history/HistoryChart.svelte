@@ -1,7 +1,8 @@
 <!-- @component The table over time: its rows and size, one column, or the rows that match a filter. -->
 <script lang="ts">
   import type { ErrorData } from '../../../src-main/contract/errors';
-  import { bytes, count, plural } from '../../../src-main/contract/text';
+  import type { Totals } from '../../../src-main/contract/tables';
+  import { bytes, plural } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
@@ -9,6 +10,7 @@
   import Loadable from '../../ui/Loadable.svelte';
   import { watch } from '../../ui/watch.svelte';
   import CoverageNotes from '../table/CoverageNotes.svelte';
+  import { sizesWithDeleteFiles } from '../table/formats';
   import BisectVerdict from './BisectVerdict.svelte';
   import ColumnChart from './ColumnChart.svelte';
   import type { HistoryState } from './history.svelte';
@@ -54,6 +56,16 @@
       if (found) session.sought = found.culprit;
     },
   );
+
+  const addsDeleteFiles = $derived(
+    sizesWithDeleteFiles.some((format) => format === session.latest.value?.format),
+  );
+
+  function describe({ rows, bytes: size }: Pick<Totals, 'rows' | 'bytes'>): string {
+    if (rows !== null) return `${plural(rows, 'row')} · ${bytes(size)}`;
+    // Delete files are why such a table's rows are not counted.
+    return addsDeleteFiles ? `${bytes(size)} with delete files` : bytes(size);
+  }
 
   function choose(value: string): void {
     if (session.diffFilter === where) session.diffFilter = '';
@@ -117,7 +129,7 @@
               bar={({ rows }) => rows}
               alarm={({ version, category }) =>
                 category === 'restore' ? undefined : alarmOf(flags.at(version))}
-              describe={(point) => `${count(point.rows)} rows · ${bytes(point.bytes)}`}
+              {describe}
             >
               {#snippet children({ x, y })}
                 <polyline

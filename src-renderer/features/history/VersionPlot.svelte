@@ -4,7 +4,7 @@
   import { getSession } from '../../state/session.svelte';
   import { oneLine } from '../../text/names';
   import { clamp, compactCount } from '../../text/numbers';
-  import { exactTime, shortDate } from '../../text/time';
+  import { axisEnds, exactTime } from '../../text/time';
   import { isPointOf } from './entries';
   import type { HistoryState } from './history.svelte';
   import type { Alarm, PlotPoint, Scales } from './plot';
@@ -45,6 +45,10 @@
   const slot = $derived(Math.max(0, right - LEFT) / points.length);
   const barWidth = $derived(Math.min(40, slot * 0.74));
   const base = $derived(Math.max(TOP, height - BOTTOM));
+
+  const [start, end] = $derived(
+    axisEnds(points[0]?.timestamp ?? '', points.at(-1)?.timestamp ?? ''),
+  );
 
   const x = (index: number) => LEFT + (index + 0.5) * slot;
   const y = (share: number) => base - share * (base - TOP);
@@ -157,11 +161,9 @@
     {/each}
     <g class="drawn">{@render children?.({ x, y, slot })}</g>
     <text x={LEFT} y={base + 13}>
-      {shortDate(points[0]?.timestamp ?? '')}{isCut ? ' (older commits are not charted)' : ''}
+      {start}{isCut ? ' (older commits are not charted)' : ''}
     </text>
-    <text x={right} y={base + 13} text-anchor="end">
-      {shortDate(points.at(-1)?.timestamp ?? '')}
-    </text>
+    <text x={right} y={base + 13} text-anchor="end">{end}</text>
   </svg>
 </div>
 

@@ -27,6 +27,12 @@ export function versionAfter({ version, restoredVersion }: Commit): string | nul
   return version ?? restoredVersion;
 }
 
+/** Whether rows say more of a commit than files do. A compaction should move the same rows out and in. */
+export function isToldInRows({ category, rows: { added, removed } }: Commit): boolean {
+  if (category === 'compaction') return added !== null && removed !== null && added !== removed;
+  return added !== null || removed !== null;
+}
+
 export function isPointOf(commit: Commit, point: PlotPoint): boolean {
   if (versionAfter(commit) !== point.version || commit.category !== point.category) return false;
   return commit.version !== null || commit.timestamp === point.timestamp;

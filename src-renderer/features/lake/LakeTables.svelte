@@ -30,7 +30,7 @@
     { text: 'Rows', isNumber: true },
     'Last write',
     ...KINDS.map(({ text }) => ({ text, isNumber: true })),
-    { label: 'Share of the storage', width: '14%' },
+    { label: 'Share of the storage' },
   ];
   const measurements = new Measurements();
   const { loading } = measurements;
@@ -91,7 +91,7 @@
       {const write = $derived(found.summary?.lastWrite)}
       <td>
         <span class="row">
-          <button type="button" class="link nowrap" onclick={() => show(table, 'overview')}>
+          <button type="button" class="name link nowrap" onclick={() => show(table, 'overview')}>
             {oneLine(qualifiedName(table))}
           </button>
           <span class="format row"><FormatBadge format={table.format} /></span>
@@ -126,7 +126,7 @@
             {bytes(size)}
           </td>
         {/each}
-        <td>
+        <td class="share">
           <div class="meter" aria-hidden="true">
             {#each KINDS as { tone, of } (tone)}
               <span data-tone={tone} style:width="{((of(found) ?? 0) / largest) * 100}%"></span>
@@ -167,11 +167,23 @@
     width: 26%;
     min-width: 90px;
   }
+  .share {
+    width: 14%;
+  }
   @media (width < 1000px) {
     .format,
     .writer,
     .meter {
       display: none;
+    }
+    .name {
+      min-width: 130px;
+      overflow-wrap: anywhere;
+      white-space: normal;
+    }
+    .write,
+    .share {
+      width: auto;
     }
   }
 </style>

@@ -123,7 +123,7 @@
   <div class="writer row">
     <Field
       label="Writer"
-      placeholder="A job, application or stream id"
+      placeholder="A job’s name or id"
       list="{id}-writers"
       value={filter.writer ?? ''}
       onenter={(text) => update({ writer: text || undefined })}
@@ -220,7 +220,9 @@
             <time class="when muted nowrap" datetime={commit.timestamp} title={commit.timestamp}>
               {exactTime(commit.timestamp)}
             </time>
-            <strong class="table truncate">{entry ? oneLine(qualifiedName(entry)) : ''}</strong>
+            <strong class="table truncate" title={entry && qualifiedName(entry)}>
+              {entry ? oneLine(qualifiedName(entry)) : ''}
+            </strong>
             <span class="operation row">
               <CategoryIcon {commit} />
               <span class={['truncate', { muted: undone }]}>{oneLine(commit.operation)}</span>
@@ -274,7 +276,9 @@
     flex: 0 0 175px;
     font-variant-numeric: tabular-nums;
   }
-  .table,
+  .table {
+    flex: 3 1 0;
+  }
   .by {
     flex: 2 1 0;
   }
@@ -288,6 +292,9 @@
     .flow-cell,
     .version {
       display: none;
+    }
+    .table {
+      flex-grow: 4;
     }
   }
 </style>

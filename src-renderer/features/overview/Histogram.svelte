@@ -31,7 +31,7 @@
       {/if}
       {#if bucket.to !== null}
         <line x1="{(index + 1) * slot}%" x2="{(index + 1) * slot}%" y1={BASE} y2={BASE + 4} />
-        <text x="{(index + 1) * slot}%" y={BASE + 15}>{bytes(bucket.to).replace(' ', '')}</text>
+        <text x="{(index + 1) * slot}%" y={BASE + 15}>{bytes(bucket.to)}</text>
       {/if}
     {/each}
     <line x2="100%" y1={BASE + 0.5} y2={BASE + 0.5} />

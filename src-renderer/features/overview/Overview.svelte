@@ -1,4 +1,5 @@
 <script lang="ts">
+  import type { Snippet } from 'svelte';
   import { bytes, count, plural } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
@@ -17,14 +18,40 @@
 
   const session = getSession();
   const layout = query('table.layout', () => session.reading);
+  /** The version whose rows the user has asked to count, where its metadata does not say. */
+  let countedAt = $state<string>();
+  const isCounted = $derived(countedAt !== undefined && countedAt === session.shown.value?.version);
+  const counted = query('rows.count', () =>
+    isCounted ? { address: session.address, at: countedAt } : null,
+  );
 </script>
 
-{#snippet tile(label: string, value: string, note: string)}
+{#snippet tile(label: string, value: string, note: string | Snippet)}
   <div class="tile">
     <dt class="caption">{label}</dt>
-    <dd class="figure truncate">{value}</dd>
-    <dd class="muted truncate" title={note}>{note}</dd>
+    <dd class="figure nowrap">{value}</dd>
+    <dd class="note muted">
+      {#if typeof note === 'string'}{note}{:else}{@render note()}{/if}
+    </dd>
   </div>
+{/snippet}
+
+{#snippet uncounted()}
+  {#if counted.running}
+    Counting…
+    <button type="button" class="link" onclick={() => (countedAt = undefined)}>Stop</button>
+  {:else if isCounted && counted.error}
+    {counted.error.message}
+  {:else}
+    Not in the metadata.
+    <button
+      type="button"
+      class="link"
+      onclick={() => (countedAt = session.shown.value?.version ?? undefined)}
+    >
+      Count them
+    </button>
+  {/if}
 {/snippet}
 
 <Loadable task={session.shown} label="Reading metadata">
@@ -34,6 +61,9 @@
         Show the latest
       </Button>{/if}{/snippet}
   {#snippet children(info)}
+    {const rows = $derived(
+      info.rows ?? (isCounted && !counted.running ? counted.value : null) ?? null,
+    )}
     {const partitioned = $derived(info.partitioning.length > 0)}
     {const properties = $derived(
       Object.entries(info.properties).map(([label, value]) => ({
@@ -43,13 +73,11 @@
     )}
     <Page>
       {#if info.description}<p class="wrap">{info.description}</p>{/if}
-      <dl class="tiles flow card">
+      <dl class="tiles card">
         {@render tile(
           'Rows',
-          count(info.rows),
-          info.rows === null
-            ? 'Not stated in metadata'
-            : `in ${plural(info.columns.length, 'column')}`,
+          count(rows),
+          rows === null ? uncounted : `in ${plural(info.columns.length, 'column')}`,
         )}
         {@render tile('Size', bytes(info.bytes), plural(info.bytes, 'byte'))}
         {@render tile(
@@ -117,16 +145,24 @@
 
 <style>
   .tiles {
+    display: flex;
     overflow: hidden;
   }
   .tile {
     flex: 1 1 auto;
-    min-width: 0;
-    max-width: 100%;
     padding: 11px 14px;
-    box-shadow:
-      -1px 0 var(--border),
-      0 -1px var(--border);
+    box-shadow: -1px 0 var(--border);
+  }
+  .note {
+    overflow-wrap: anywhere;
+  }
+  @media (width < 960px) {
+    .tile {
+      padding: 9px 11px;
+    }
+    .note {
+      font-size: 11px;
+    }
   }
   .figure {
     font-size: 19px;

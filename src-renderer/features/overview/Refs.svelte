@@ -16,9 +16,6 @@
     {const remove = $derived(removeRefAction(session, ref))}
     <li class="row">
       <span class="grow row"><RefBadge {ref} /></span>
-      <button type="button" class="link mono" onclick={() => (session.picked = ref.name)}>
-        {ref.version}
-      </button>
       {#if ref.kind === 'branch' && !ref.isDefault}
         <Button
           icon={GitCompareArrows}
@@ -26,6 +23,9 @@
           onclick={() => session.compareBranch(ref.name)}
         />
       {/if}
+      <button type="button" class="link mono" onclick={() => (session.picked = ref.name)}>
+        {ref.version}
+      </button>
       <Button icon={X} tip={remove.label} refusal={remove.refusal} onclick={() => remove.run()} />
     </li>
   {/each}

@@ -53,7 +53,7 @@
     {:else}<del class="mono" data-tone={words.tone}><CellText cell={bad} /></del>{/if}
   </td>
   {@render option('keep', words.keep, now, 'Changed or gone')}
-  <td class="value">
+  <td class="value by">
     {#if setBy}
       {oneLine(setBy.writer ?? UNNAMED_WRITER)}
       <span class="small muted" title={setBy.version}>
@@ -72,6 +72,9 @@
   }
   .value {
     overflow-wrap: anywhere;
+  }
+  .by {
+    min-width: 150px;
   }
   .option {
     min-width: 96px;

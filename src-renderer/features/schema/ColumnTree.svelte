@@ -35,9 +35,10 @@
 
 <EditSheet
   title="Columns"
+  minWidth="600px"
   headings={[
-    ['Column', '24%'],
-    ['Type', '17%'],
+    ['Column', '28%'],
+    ['Type', '18%'],
     ['Not null', '66px'],
     ['Default', '11%'],
     ['Comment', 'auto'],

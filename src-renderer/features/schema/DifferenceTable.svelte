@@ -26,7 +26,7 @@
   items={differences}
   matters={({ readers, writers }) => [readers, writers].includes('breaking')}
   headings={[
-    { text: 'What', width: '15%' },
+    { text: 'What', width: '22%' },
     { text: 'Change', width: '21%' },
     { text: 'Readers', width: '98px' },
     { text: 'Writers', width: '98px' },

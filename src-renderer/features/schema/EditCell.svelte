@@ -40,7 +40,6 @@
     border-radius: 4px;
     background: none;
     text-decoration: inherit;
-    text-overflow: ellipsis;
   }
   input:not(:read-only):hover {
     border-color: var(--border-strong);

@@ -32,7 +32,7 @@
         {look.label}
       </Badge>{:else}{@render remark?.()}{/if}
   </td>
-  <td>{@render actions()}</td>
+  <td class="actions">{@render actions()}</td>
 </tr>
 
 <style>
@@ -53,16 +53,25 @@
     color: var(--muted);
     text-decoration: line-through;
   }
-  /* The icon stands for the word, which stays for screen readers and in the list of edits. */
-  @container (width < 600px) {
-    .verdict :global(.truncate) {
-      position: absolute;
-      clip-path: inset(50%);
-    }
-  }
   .verdict {
     position: relative;
     overflow: hidden;
     line-height: 1;
+  }
+  @container (width < 600px) {
+    /* The icon stands for the word, which stays for screen readers and in the list of edits. */
+    .verdict :global(.truncate) {
+      position: absolute;
+      clip-path: inset(50%);
+    }
+    .verdict,
+    .actions {
+      position: sticky;
+      right: 0;
+      background: linear-gradient(var(--tint, transparent) 0 0) var(--surface) padding-box;
+    }
+    .verdict {
+      right: 34px;
+    }
   }
 </style>

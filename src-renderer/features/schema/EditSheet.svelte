@@ -6,15 +6,17 @@
     title: string;
     /** Each heading with its width, before the verdict and the actions. */
     headings: [text: string, width: string][];
+    /** Below this the sheet scrolls sideways, under its verdicts and actions. */
+    minWidth?: string;
     adder?: Snippet;
     children: Snippet;
   }
 
-  const { title, headings, adder, children }: Props = $props();
+  const { title, headings, minWidth, adder, children }: Props = $props();
 </script>
 
 <section aria-label={title}>
-  <table aria-label={title}>
+  <table aria-label={title} style:min-width={minWidth}>
     <thead>
       <tr>
         {#each headings as [text, width] (text)}<th scope="col" style:width>{text}</th>{/each}
@@ -59,8 +61,15 @@
     width: 136px;
   }
   @container (width < 600px) {
+    th {
+      z-index: 2;
+    }
     .verdict {
+      right: 34px;
       width: 28px;
+    }
+    th:last-child {
+      right: 0;
     }
   }
   .adder {

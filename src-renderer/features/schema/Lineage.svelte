@@ -6,6 +6,7 @@
     SchemaHistory,
   } from '../../../src-main/contract/schema';
   import { oneLine } from '../../text/names';
+  import { clamp } from '../../text/numbers';
   import Button from '../../ui/Button.svelte';
   import Capped from '../../ui/Capped.svelte';
   import { RotateCcw } from '../../ui/icons';
@@ -41,6 +42,16 @@
     return stretches;
   }
 
+  /** In pixels. The names' column grows with them, up to a point. */
+  const nameWidth = $derived(
+    clamp(
+      history.columns.reduce((most, { path }) => Math.max(most, path.join('.').length), 0) * 7,
+      146,
+      216,
+    ),
+  );
+  const actionWidth = $derived(history.columns.some(({ canRestore }) => canRestore) ? 108 : 0);
+
   function showNewest(frame: HTMLElement): () => void {
     const observer = new ResizeObserver(() => (frame.scrollLeft = frame.scrollWidth));
     observer.observe(frame);
@@ -55,13 +66,17 @@
 >
   {#snippet children(shown)}
     <div class="frame" {@attach scrollable} {@attach showNewest}>
-      <table aria-label="Column lineage" style:min-width="{290 + history.steps.length * 110}px">
+      <table
+        aria-label="Column lineage"
+        style:--names="{nameWidth}px"
+        style:min-width="{nameWidth + 36 + actionWidth + history.steps.length * 110}px"
+      >
         <thead>
           <tr>
-            <th scope="col" style:width="146px">Column</th>
+            <th scope="col" style:width="{nameWidth}px">Column</th>
             <th scope="col" style:width="36px">Id</th>
             {#each history.steps as { label }, step (step)}<th scope="col">{label}</th>{/each}
-            <th scope="col" aria-label="Actions" style:width="108px"></th>
+            <th scope="col" aria-label="Actions" style:width="{actionWidth}px"></th>
           </tr>
         </thead>
         <tbody>
@@ -136,7 +151,7 @@
   /* A label stays beside the column names while its bar scrolls under them. */
   p > span {
     position: sticky;
-    left: 154px;
+    left: calc(var(--names) + 8px);
     display: inline-block;
   }
   .bar {

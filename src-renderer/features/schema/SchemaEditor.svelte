@@ -95,7 +95,7 @@
       <EditSheet
         title="Layout"
         headings={[
-          ['Layout', '24%'],
+          ['Layout', '28%'],
           ['Columns', 'auto'],
         ]}
       >
@@ -125,5 +125,9 @@
 <style>
   .filter {
     width: 180px;
+  }
+  /* Keeps a focused cell clear of the verdicts and actions that stay at the edge. */
+  .scroll {
+    scroll-padding-right: 64px;
   }
 </style>

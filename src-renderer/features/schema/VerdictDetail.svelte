@@ -41,7 +41,7 @@
   {awaitsData && checked.verdict !== 'refused' ? 'Its verdict depends on the data.' : reason}
 </p>
 {#if evidence && evidence.samples.rows.length > 0}
-  {@render sheet('Sample rows', evidence.samples.columns, evidence.samples.rows, 'null')}
+  {@render sheet('Sample rows', evidence.samples.columns, evidence.samples.rows, 'NULL')}
 {/if}
 {#if collision && onreplace}
   {const { base, theirs, ours, override } = $derived(collision)}

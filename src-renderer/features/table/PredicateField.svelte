@@ -39,8 +39,8 @@
         aria-label={label}
         aria-invalid={fault !== null}
         placeholder={column
-          ? `A Spark SQL predicate, such as ${column.name} IS NOT NULL`
-          : 'A Spark SQL predicate'}
+          ? `A Spark SQL filter, such as ${column.name} IS NOT NULL`
+          : 'A Spark SQL filter'}
         spellcheck="false"
       />
       {#if draft.trim() !== applied}<kbd>Enter</kbd>{/if}
@@ -50,7 +50,7 @@
   {#if applied && !fault}
     <Button icon={History} onclick={() => session.bisect(applied)}>When did this start?</Button>
   {/if}
-  {@render children?.()}
+  {#if children}<div class="row spaced">{@render children()}</div>{/if}
 </div>
 {#if fault}
   <Banner tone="danger">
@@ -68,7 +68,7 @@
 
 <style>
   form {
-    min-width: 180px;
+    min-width: 220px;
   }
   pre {
     margin-top: 4px;

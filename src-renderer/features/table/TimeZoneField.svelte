@@ -35,7 +35,7 @@
 
 <style>
   label {
-    flex: 0 1 240px;
+    width: 204px;
     white-space: nowrap;
   }
 </style>

@@ -13,10 +13,12 @@
     none?: string;
     /** The version that `value` turned out to mean. */
     resolved: string | null | undefined;
+    /** In a narrow window, leaves `resolved` to the status bar. */
+    compact?: boolean;
     onpick: (at: string | null) => void;
   }
 
-  const { label, value, none = 'Latest', resolved, onpick }: Props = $props();
+  const { label, value, none = 'Latest', resolved, compact, onpick }: Props = $props();
 
   const session = getSession();
   let open = $state(false);
@@ -31,8 +33,19 @@
   {#if resolved && value === resolved}
     {capitalised(session.name(resolved))}
   {:else}
-    {value === null ? none : shortVersion(value)}
-    {#if resolved}<span class="muted">{session.name(resolved)}</span>{/if}
+    <span class="value truncate">{value === null ? none : shortVersion(value)}</span>
+    {#if resolved}<span class={['muted', { compact }]}>{session.name(resolved)}</span>{/if}
   {/if}
   {#snippet panel()}<VersionChoices {none} onpick={pick} />{/snippet}
 </Popover>
+
+<style>
+  .value {
+    max-width: 220px;
+  }
+  @media (width < 1100px) {
+    .compact {
+      display: none;
+    }
+  }
+</style>

@@ -12,4 +12,7 @@ export const formatVersions: Partial<Record<FormatName, { all: string[]; usual: 
   iceberg: { all: ['1', '2', '3'], usual: '2' },
 };
 
+/** The formats whose history gives sizes with delete files in them, unlike the other views. */
+export const sizesWithDeleteFiles: FormatName[] = ['iceberg'];
+
 export const [defaultFormat] = formatNames;

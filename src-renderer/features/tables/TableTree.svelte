@@ -7,7 +7,7 @@
   import { oneLine, qualifiedName } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import SearchField from '../../ui/SearchField.svelte';
-  import { Copy, Folder, Stethoscope, Table2 } from '../../ui/icons';
+  import { Copy, Stethoscope, Table2 } from '../../ui/icons';
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { watch } from '../../ui/watch.svelte';
@@ -15,6 +15,7 @@
   import HealthBadge from '../doctor/HealthBadge.svelte';
   import LakeDoctor from '../doctor/LakeDoctor.svelte';
   import FormatBadge from '../table/FormatBadge.svelte';
+  import { formatLooks } from '../table/formats';
   import { viewChoices } from '../table/views';
   import { searchTables, treeRows, type TableTreeRow } from './tree';
 
@@ -89,11 +90,17 @@
 >
   {#snippet row(row)}
     {#if row.kind === 'folder'}
-      <Folder class="muted" /><span class="truncate muted">{oneLine(row.name)}</span>
+      <span class="truncate muted">{oneLine(row.name)}</span>
     {:else}
-      <Table2 class="muted" />
-      <span class="grow truncate" title={qualifiedName(row.table)}>{oneLine(row.table.name)}</span>
-      <span class="format row"><FormatBadge format={row.table.format} /></span>
+      {const { format, name } = $derived(row.table)}
+      <span class="icon row toned" data-tone={formatLooks[format].tone}><Table2 /></span>
+      <span
+        class="name flow grow"
+        title="{qualifiedName(row.table)}&#10;{formatLooks[format].label}"
+      >
+        <span class="truncate">{oneLine(name)}</span>
+        <FormatBadge {format} />
+      </span>
       <HealthBadge address={row.table.address} />
     {/if}
   {/snippet}
@@ -103,12 +110,20 @@
   .filter {
     padding: 0 10px 8px;
   }
-  .format {
+  /* Stands where a folder has its arrow. */
+  .icon {
     flex: none;
+    margin-left: -19px;
   }
-  /* The name matters more, and the table's own header gives its format. */
+  /* The name matters more, so the format's badge wraps out of sight if both do not fit. */
+  .name {
+    justify-content: space-between;
+    gap: 6px;
+    height: 18px;
+    overflow: clip;
+  }
   @container (width < 210px) {
-    .format {
+    .name > :global(.badge) {
       display: none;
     }
     .filter {
