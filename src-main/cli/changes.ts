@@ -14,12 +14,8 @@ export interface ChangeOptions extends TableOptions, SparkOptions {
   upgradeProtocol?: boolean;
 }
 
-/** Prints a plan, then saves it and applies it as asked. */
-export async function reviewPlan(
-  session: CommandSession,
-  plan: Plan,
-  { yes, savePlan, details, upgradeProtocol }: ChangeOptions,
-): Promise<void> {
+/** Prints a plan, and saves it if asked. */
+async function showPlan(session: CommandSession, plan: Plan, { savePlan, details }: ChangeOptions) {
   const { output } = session;
   const { address } = plan.table;
   output.result({ plan }, planLines(plan, { details }));
@@ -28,7 +24,19 @@ export async function reviewPlan(
     : null;
   output.members({ savedTo: saved?.path });
   if (saved) output.text([[], [`Saved the plan as ${saved.path}.`]]);
+}
+
+/** Prints a plan, then saves it and applies it as asked. */
+export async function reviewPlan(
+  session: CommandSession,
+  plan: Plan,
+  options: ChangeOptions,
+): Promise<void> {
+  const { output } = session;
+  const { yes, upgradeProtocol } = options;
+  await showPlan(session, plan, options);
   if (yes) {
+    const { address } = plan.table;
     const result = await session.call('plan.apply', { address, plan, upgradeProtocol });
     reportResult(session, plan, result);
     return;
@@ -46,10 +54,15 @@ export async function planChange(
   asked: Intent,
   options: ChangeOptions,
 ): Promise<void> {
-  const { timeZone, branch } = options;
+  const { timeZone, branch, yes, upgradeProtocol } = options;
   const intent = onBranch({ ...asked, ...(timeZone !== undefined && { timeZone }) }, branch);
   const address = addressOf(table, options);
   if (rulesOf(intent).runsOnSpark && (await handToSpark(session, address, intent, options))) return;
-  const plan = await session.call('plan.create', { address, intent });
-  await reviewPlan(session, plan, options);
+  if (!yes)
+    return reviewPlan(session, await session.call('plan.create', { address, intent }), options);
+  const { plan, result } = await session.planAndApply(
+    { address, intent, upgradeProtocol },
+    (made) => showPlan(session, made, options),
+  );
+  reportResult(session, plan, result);
 }

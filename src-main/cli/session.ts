@@ -1,4 +1,5 @@
 import type { Call, CallOptions } from '../contract/methods';
+import type { Plan } from '../contract/plans';
 import { mayCommit } from '../contract/transport/commits';
 import type { Service } from '../service';
 import { dataFolder } from '../shell/data-folder';
@@ -42,6 +43,17 @@ export class CommandSession {
     const service = await this.service();
     this.commitSent ||= mayCommit(method);
     return service.call(method, input, this.options);
+  };
+
+  /** Until `onPlan` has shown the plan, the command is only reading, and can be killed. */
+  readonly planAndApply: Service['planAndApply'] = async (request, onPlan) => {
+    this.interrupted.throwIfAborted();
+    const shown = async (plan: Plan) => {
+      await onPlan(plan);
+      this.interrupted.throwIfAborted();
+      this.commitSent = true;
+    };
+    return (await this.service()).planAndApply(request, shown, this.options);
   };
 
   /** Runs work that only prints, and cancels it if standard output is closed. */

@@ -11,6 +11,7 @@ import {
   type Method,
   type Output,
 } from '../contract/methods';
+import type { ApplyResult, Plan } from '../contract/plans';
 import { mayCommit } from '../contract/transport/commits';
 import type { Task } from '../engine/util/task';
 import { Calls } from './calls';
@@ -28,7 +29,7 @@ import { migrationHandlers } from './migrations';
 import { networkHandlers } from './network';
 import { planHandlers } from './plans';
 import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
-import { schemaHandlers } from './schema';
+import { requireUpgradeConsent, schemaHandlers } from './schema';
 import { tracingHandlers } from './tracing';
 import { saveUserText } from './user-files';
 
@@ -127,6 +128,25 @@ export class Service {
         task,
       ),
     );
+  }
+
+  /** Derives a plan once, shows it to `onPlan`, and applies it unless that throws. */
+  planAndApply(
+    request: Input<'plan.create'> & Pick<Input<'plan.apply'>, 'upgradeProtocol'>,
+    onPlan: (plan: Plan) => Promise<void> | void,
+    options?: CallOptions,
+  ): Promise<{ plan: Plan; result: ApplyResult }> {
+    const { planner, stores } = this.#engine;
+    return this.#run({ ...options, mustFinish: true }, (task) => {
+      const { upgradeProtocol, ...asked } = request;
+      const { address, intent } = this.#accepted(methods['plan.create'].input, asked);
+      const approve = async (planning: Promise<Plan>) => {
+        const plan = await stores.unlessStalled(planning, task.signal);
+        await onPlan(plan);
+        requireUpgradeConsent(plan, upgradeProtocol);
+      };
+      return planner.createAndApply(address, intent, approve, task);
+    });
   }
 
   /** For an untrustworthy engine. Calls fail with `reason`, but a commit in flight finishes. */

@@ -43,8 +43,8 @@ export async function query(service, address, sql) {
   return rows;
 }
 
+/** What the command line does with `--yes`. */
 export async function planAndApply(service, address, intent) {
-  const plan = await service.call('plan.create', { address, intent });
-  const result = await service.call('plan.apply', { address, plan });
+  const { result } = await service.planAndApply({ address, intent }, () => undefined);
   if (result.outcome !== 'committed') throw new Error(`Not committed: ${result.message}`);
 }

@@ -66,15 +66,23 @@ export class Database {
     }
   }
 
-  /** A session on a database of its own, whose global settings may be locked. */
-  async withIsolatedSession<T>(task: Task, work: (session: Session) => Promise<T>): Promise<T> {
+  /**
+   * A session on a database of its own, whose global settings may be locked. With `closeLater`, it
+   * outlives the work.
+   */
+  async withIsolatedSession<T>(
+    task: Task,
+    work: (session: Session) => Promise<T>,
+    closeLater?: Task['closeLater'],
+  ): Promise<T> {
     const child = new Database();
     this.#children.add(child);
+    const close = () => child.close().finally(() => this.#children.delete(child));
+    closeLater?.(close);
     try {
-      return await child.withSession(task, work);
+      return await work(await child.connect(task));
     } finally {
-      this.#children.delete(child);
-      await child.close();
+      if (!closeLater) await close();
     }
   }
 

@@ -168,6 +168,11 @@ export function rebaseForWriting(session: Session, statedZone: string | undefine
   writingZones.set(session, statedZone ?? '');
 }
 
+const assuming = new WeakSet<Session>();
+
+/** Whether the session has read a legacy file in the reader's zone, which a rewrite must not do. */
+export const hasAssumedZone = (session: Session): boolean => assuming.has(session);
+
 /**
  * The rebase for each file in the legacy calendar, by path. As in Spark, a file whose footer names
  * no time zone is read in the reader's zone.
@@ -191,6 +196,7 @@ export async function rebasesOf(
       FROM parquet_kv_metadata(${await session.fileList([...new Set(paths)])}) GROUP BY file_name
     ) WHERE CASE WHEN version IS NULL THEN by_spark ELSE datetime OR int96 END GROUP BY ALL`);
   for (const [isUnmarked, datetime, int96, named, files] of rows) {
+    if (named === null && !writingZones.has(session)) assuming.add(session);
     const zoneName = String(named ?? writingZones.get(session) ?? readerZone);
     const zone = isUnmarked || !zoneName ? undefined : await legacyZone(session, zoneName);
     if (!zone) session.explainFailures((message) => Promise.resolve(explainRefusal(message)));

@@ -4,6 +4,8 @@ import type { Progress } from '../../contract/methods';
 export interface Task {
   signal: AbortSignal;
   report: (progress: Progress) => void;
+  /** Set where a plan is applied as soon as it is derived. Takes what to close after that. */
+  closeLater?: (close: () => Promise<void>) => void;
 }
 
 /** A task for work that must not be cancelled, or whose progress is not shown. */

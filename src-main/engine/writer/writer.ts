@@ -241,14 +241,16 @@ export function withBoundedSession<T>(
   { database }: EngineContext,
   task: Task,
   work: (session: Session) => Promise<T>,
+  closeLater?: Task['closeLater'],
 ): Promise<T> {
-  return database.withIsolatedSession(task, async (session) => {
+  const bounded = async (session: Session) => {
     const [[threads] = []] = await session.rows(`SELECT current_setting('threads')`);
     await session.run(
       `SET memory_limit = '${MEMORY_LIMIT}'; SET threads = ${Math.min(Number(threads), MOST_THREADS)}`,
     );
     return work(session);
-  });
+  };
+  return database.withIsolatedSession(task, bounded, closeLater);
 }
 
 export type Discardable = Required<Written> & { discard: () => Promise<void> };
@@ -273,9 +275,10 @@ export function withWriter(
   target: WriteTarget,
   task: Task,
   work: (writer: RowWriter) => Promise<void>,
-  { isSmall }: { isSmall?: boolean } = {},
+  { isSmall, session: open }: { isSmall?: boolean; session?: Session } = {},
 ): Promise<Discardable> {
   const write = (session: Session) => writeIn(new RowWriter(context, session, target), work);
+  if (open) return write(open);
   return isSmall
     ? context.database.withSession(task, write)
     : withBoundedSession(context, task, write);

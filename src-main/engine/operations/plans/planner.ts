@@ -77,6 +77,24 @@ function described({ table, location }: PlanTarget, derivation: Derivation): Der
   return { ...derivation, plan: planOf(table, derivation), location };
 }
 
+/** Stands a derivation of a moment ago in for a new one, wherever that would be on the same base. */
+function reusing(target: PlanTarget, derived: Derivation): PlanTarget {
+  const same = () => Promise.resolve(derived);
+  // Only a commit is derived on its old base once it is stale.
+  return { ...target, derive: same, ...(derived.judge && { deriveStale: same }) };
+}
+
+/** For work that derives a plan and applies it, so that applying can use what deriving has found. */
+async function closingAfter<T>(task: Task, work: (task: Task) => Promise<T>): Promise<T> {
+  const closers: (() => Promise<void>)[] = [];
+  try {
+    return await work({ ...task, closeLater: (close) => void closers.push(close) });
+  } finally {
+    // A failure to tidy up must not hide the outcome of a commit.
+    await Promise.allSettled(closers.map((close) => close()));
+  }
+}
+
 /** Makes and applies plans. A plan never supplies actions: they are derived from its intent. */
 export class Planner {
   /** For paging through a plan under review, and for judging it. Applying never uses it. */
@@ -88,8 +106,7 @@ export class Planner {
   ) {}
 
   async create(address: TableAddress, intent: Intent, task: Task): Promise<Plan> {
-    const target = await this.#open(address, intent, task);
-    return this.#remember(described(target, await target.derive()));
+    return this.#remember(await this.#derive(address, intent, task));
   }
 
   /** A saved plan as it is derived today. After a conflict, it is as the file has it. */
@@ -135,10 +152,32 @@ export class Planner {
   }
 
   /** A plan of one step. A refusal is thrown. */
-  async apply(address: TableAddress, plan: Plan, task: Task): Promise<ApplyResult> {
-    const [result] = await this.applySteps([{ address, plan }], task);
-    if (result?.outcome === 'failed') throw result.error;
-    return result as ApplyResult;
+  apply(address: TableAddress, plan: Plan, task: Task): Promise<ApplyResult> {
+    return closingAfter(task, async (own) => {
+      const step = await this.#checkStep(await this.#open(address, plan.intent, own), plan, own);
+      return 'apply' in step ? step.apply() : step;
+    });
+  }
+
+  /**
+   * Derives an intent once, for a user who has agreed in advance. `approve` waits for the plan, and
+   * throws to keep it from being applied. It is then revalidated like any other.
+   */
+  createAndApply(
+    address: TableAddress,
+    intent: Intent,
+    approve: (planning: Promise<Plan>) => Promise<void>,
+    task: Task,
+  ): Promise<{ plan: Plan; result: ApplyResult }> {
+    return closingAfter(task, async (own) => {
+      const deriving = this.#derive(address, intent, own);
+      await approve(deriving.then(({ plan }) => plan));
+      const derived = await deriving;
+      const { plan } = derived;
+      const target = await this.#open(plan.table.address, plan.intent, own);
+      const step = await this.#checkStep(reusing(target, derived), plan, own);
+      return { plan, result: 'apply' in step ? await step.apply() : step };
+    });
   }
 
   /**
@@ -149,7 +188,7 @@ export class Planner {
     const locations = new Set<string>();
     const checked: (CheckedStep | StepResult)[] = [];
     for (const step of steps)
-      checked.push(await this.#checkStep(step, locations, task).catch(failed));
+      checked.push(await this.#checkAmong(step, locations, task).catch(failed));
     if (!checked.every((step) => 'apply' in step))
       return checked.map((step) => ('apply' in step ? SKIPPED : step));
     const results: StepResult[] = [];
@@ -192,6 +231,11 @@ export class Planner {
     return timed(target, intent, this.tables.context.now);
   }
 
+  async #derive(address: TableAddress, intent: Intent, task: Task): Promise<Derived> {
+    const target = await this.#open(address, intent, task);
+    return described(target, await target.derive());
+  }
+
   async #check(target: PlanTarget, reviewed: Plan, task: Task): Promise<Derived | Conflict> {
     const fresh = await revalidate(
       target,
@@ -203,7 +247,7 @@ export class Planner {
   }
 
   /** `earlier` gathers the tables of the steps so far. */
-  async #checkStep(
+  async #checkAmong(
     { address, plan }: PlanStep,
     earlier: Set<string>,
     task: Task,
@@ -215,6 +259,10 @@ export class Planner {
     // The first step needs no such check: it fails on a read-only store before anything changes.
     if (earlier.size > 0) await this.tables.context.storage.requireWritable?.(written);
     earlier.add(target.location);
+    return this.#checkStep(target, plan, task);
+  }
+
+  async #checkStep(target: PlanTarget, plan: Plan, task: Task): Promise<CheckedStep | Conflict> {
     const checked = await this.#check(target, plan, task);
     if ('outcome' in checked) return checked;
     await checked.verify?.(task);

@@ -13,6 +13,7 @@ import { lastOf } from '../../model/field-paths';
 import { sum, totalsOf } from '../../model/file-sets';
 import { readableFields, type Schema } from '../../model/schema';
 import type { WriteTarget } from '../../model/writing';
+import { hasAssumedZone } from '../../scan/legacy-calendar';
 import { scan } from '../../scan/scan';
 import type { Storage } from '../../storage/storage';
 import { sumOf } from '../../util/collections';
@@ -210,7 +211,10 @@ async function sampleOf(
   };
 }
 
-/** Reads the rows that would change, and plans the commit. Applying it reads them again. */
+/**
+ * Reads the rows that would change, and plans the commit. If the plan is applied in the same task,
+ * its session stays open, and the files are written from what was found.
+ */
 export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Promise<Proposal> {
   const { context, table, base, task } = planning;
   const { operation, predicate, alteration, reverts, files, whole = [], find } = edit;
@@ -218,8 +222,10 @@ export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Pro
   const target = await targetOf(planning, edit);
   const zoneRisks = await checkZone(planning, edit.intent, edit.use);
   const search = { files: files ?? [], schema: target.schema, find };
-  const job = await withBoundedSession(context, task, async (session): Promise<Job> => {
-    const hits = await findMatchedRows(context, session, new ConstraintEnforcer(target), search);
+  const plan = async (session: Session): Promise<Job> => {
+    const enforcer = new ConstraintEnforcer(target);
+    const hits = await findMatchedRows(context, session, enforcer, search);
+    const isKept = task.closeLater !== undefined && !hasAssumedZone(session);
     const remove = [...whole, ...hits.touches.map(({ file }) => file)];
     if (remove.length + hits.inserts.length === 0)
       throw new LakewrightError('nothing-to-change', edit.whenIdle, {
@@ -253,7 +259,13 @@ export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Pro
       sample: await sampleOf(session, context.storage, readableFields(target.schema), hits, whole),
       risks: [...(edit.risks ?? []), ...zoneRisks, ...hits.risks],
       fingerprint: [...outline(hits), ...(edit.source?.fingerprint ?? [])],
+      session: isKept ? session : undefined,
       async write(writer) {
+        if (isKept) {
+          for (const [field, mark] of enforcer.identityMarks)
+            writer.enforcer.identityMarks.set(field, mark);
+          return applyEdits(writer, hits, whole);
+        }
         // This plan was derived a moment ago, so the other files hold nothing to change.
         const narrowed = edit.isRowByRow && { files: hits.touches.map(({ file }) => file) };
         const again = await findMatchedRows(context, writer.session, writer.enforcer, {
@@ -268,6 +280,6 @@ export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Pro
         await applyEdits(writer, again, whole);
       },
     };
-  });
-  return proposeJob(planning, job);
+  };
+  return proposeJob(planning, await withBoundedSession(context, task, plan, task.closeLater));
 }

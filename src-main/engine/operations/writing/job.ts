@@ -1,6 +1,7 @@
 import type { Intent } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { NO_SAMPLE, type RowSample } from '../../../contract/work';
+import type { Session } from '../../duckdb/session';
 import type { Write, Written } from '../../model/change';
 import type { StagedChange } from '../../model/commit';
 import { fileKey, type DataFile } from '../../model/data-file';
@@ -34,6 +35,8 @@ export interface Job {
   risks?: Risk[];
   /** What else decides the rows that are written, such as a digest of each source file. */
   fingerprint?: string[];
+  /** A bounded session that is still open from planning, and in which `write` must run. */
+  session?: Session;
   /** Runs only when the plan is applied. */
   write(writer: RowWriter): Promise<void>;
 }
@@ -75,7 +78,7 @@ function tidy(
 /** Writes a job's files, and stages the commit that takes them in. */
 export async function stageFiles(
   planning: Omit<PlanningContext, 'files'>,
-  job: Pick<Job, 'change' | 'write'> & { intent?: Intent; isSmall?: boolean },
+  job: Pick<Job, 'change' | 'session' | 'write'> & { intent?: Intent; isSmall?: boolean },
 ): Promise<StagedChange> {
   const { context, base, task } = planning;
   const target = await targetOf(planning, job.change);
