@@ -25,6 +25,8 @@ export interface NewRows {
   assigned?: Field[];
   /** SQL over its columns that says where a row is from, such as "a.csv, line 7". */
   label?: string;
+  /** How many there are, where that is known. It saves a pass over them. */
+  count?: number;
 }
 
 export interface Rule {
@@ -71,7 +73,7 @@ export class ConstraintEnforcer {
     }
     const sql = this.complete(rows);
     await this.check(session, sql, rules);
-    const count = await session.count(`FROM (${rows.sql})`);
+    const count = rows.count ?? (await session.count(`FROM (${rows.sql})`));
     for (const [field, { step }] of identities) {
       if (count > 0 && omitted.includes(field))
         this.identityMarks.set(

@@ -10,8 +10,9 @@ import { findStored, Projection } from '../scan/projection';
 import { inBatch } from '../storage/storage';
 import { sumOf } from '../util/collections';
 import { codecOf } from './kept-codec';
-import { measure, storedValues } from './parquet-files';
+import { storedValues } from './parquet-files';
 import { sharedPartition, splitByPartition } from './partitions';
+import { measure } from './statistics';
 import type { RowWriter } from './writer';
 
 /**

@@ -1,16 +1,15 @@
+import type { DuckDBValue } from '@duckdb/node-api';
 import { LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { columnSql, fieldIdsSql, quoteName, sqlNames } from '../duckdb/sql';
-import { itemsOf } from '../duckdb/values';
 import { childrenOf, mapChildren, typeName, type Field } from '../model/schema';
 import {
   DEFAULT_CODEC,
   MOST_ROW_GROUP_BYTES,
   type ParquetSettings,
 } from '../model/write-properties';
-import type { WriteTarget, WrittenFile } from '../model/writing';
+import type { WriteTarget } from '../model/writing';
 import { PROLEPTIC_CALENDAR } from '../scan/legacy-calendar';
-import { measurementOf } from '../scan/measurement';
 import { asParts, rebuildSql } from './nested-sql';
 import { PARTITION_COLUMN } from './partitions';
 
@@ -69,6 +68,15 @@ export interface Copy {
   parquet: ParquetSettings;
 }
 
+export interface CopiedFile {
+  path: string;
+  /** The index of its partition. */
+  partition: number;
+  records: number;
+  /** By column, as `RETURN_STATS` gives them. */
+  statistics: DuckDBValue | undefined;
+}
+
 /** Options of `COPY`. */
 export function compressionSql({ codec = DEFAULT_CODEC, zstdLevel }: ParquetSettings): string {
   return `COMPRESSION ${codec}${zstdLevel === undefined ? '' : `, COMPRESSION_LEVEL ${zstdLevel}`}`;
@@ -87,15 +95,15 @@ export async function withThreads<T>(
   return result;
 }
 
-/** Streams rows into Parquet files in a local folder. Gives each file with its partition index. */
+/** Streams rows into Parquet files in a local folder. */
 export async function copyToFolder(
   session: Session,
   folder: string,
   { sql, stored, isSplit, isSorted, fileBytes, parquet }: Copy,
-): Promise<{ path: string; partition: number }[]> {
+): Promise<CopiedFile[]> {
   const ids = fieldIdsSql(stored);
   const options = [
-    'FORMAT parquet, RETURN_FILES',
+    'FORMAT parquet, RETURN_STATS',
     compressionSql(parquet),
     PROLEPTIC_CALENDAR,
     `FILE_SIZE_BYTES ${Math.ceil(fileBytes)}, ROW_GROUP_SIZE_BYTES ${parquet.rowGroupBytes ?? MOST_ROW_GROUP_BYTES}`,
@@ -105,26 +113,16 @@ export async function copyToFolder(
   const copy = () => session.rows(`COPY (${sql}) TO $1 (${options.join(', ')})`, [folder]);
   // ORDER_BY sorts each file by itself, so that their ranges overlap, and runs out of memory on
   // gigabytes. A sorted query spills, and one thread writes its rows in order.
-  const [[, paths] = []] = await (isSorted ? withThreads(session, () => 1, copy) : copy());
+  const files = await (isSorted ? withThreads(session, () => 1, copy) : copy());
   const partitionOf = (path: string) =>
     isSplit ? Number(/=(\d+)[/\\][^/\\]+$/.exec(path)?.[1]) : 0;
-  return itemsOf(paths)
-    .map((path) => ({ path: String(path), partition: partitionOf(String(path)) }))
+  return files
+    .map(([path, records, , , statistics]) => ({
+      path: String(path),
+      partition: partitionOf(String(path)),
+      records: Number(records),
+      statistics,
+    }))
+    .filter(({ records }) => records > 0)
     .sort((left, right) => left.path.localeCompare(right.path, 'en', { numeric: true }));
-}
-
-/** Reads a new file back for exact statistics. `reader` is SQL that replaces the plain read. */
-export async function measure(
-  session: Session,
-  localFile: string,
-  fields: Field[],
-  reader?: string,
-): Promise<Pick<WrittenFile, 'records' | 'columns'>> {
-  const measurement = measurementOf(fields, fields.map(asStored));
-  const source =
-    reader ?? `read_parquet(${await session.fileList([localFile])}, hive_partitioning = false)`;
-  const [[records, ...results] = []] = await session.rows(
-    `SELECT count(*)${measurement.sql} FROM ${source}`,
-  );
-  return { records: Number(records), columns: measurement.read(results) };
 }

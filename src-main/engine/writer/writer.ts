@@ -17,10 +17,11 @@ import type { Task } from '../util/task';
 import { ConstraintEnforcer, type NewRows } from './constraints';
 import { ID_COLUMN, scanWithLineage, VERSION_COLUMN } from './lineage';
 import { rebuildSql } from './nested-sql';
-import { copyToFolder, measure, storedValues } from './parquet-files';
+import { copyToFolder, storedValues } from './parquet-files';
 import { PARTITION_COLUMN, splitByPartition } from './partitions';
 import { needsRetyping, retype } from './retype';
 import { sortedParts } from './sorting';
+import { contentsOf } from './statistics';
 import { twoAtOnce } from './two-at-once';
 
 /** Holds a `ChangeKind` in the rows that are given to `record`. */
@@ -204,12 +205,12 @@ export class RowWriter {
         fileBytes: batch.targetBytes ?? layout.targetBytes,
         parquet: layout.parquet,
       });
-      for (const [done, { path, partition: index }] of files.entries()) {
+      for (const [done, file] of files.entries()) {
+        const { path, partition: index } = file;
         const found = partitions[index];
         if (!found) throw new Error('Some rows belong to no partition.');
         const partition = spelledAs(batch.origin, found);
-        const contents = await measure(session, path, layout.fields);
-        if (contents.records === 0) continue;
+        const contents = await contentsOf(session, file, layout.fields);
         session.task.report({ label: 'Writing files', fraction: done / files.length });
         if (needsRetyping(stored)) {
           const hasNan = contents.columns.some(({ nans }) => nans > 0);

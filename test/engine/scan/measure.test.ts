@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseDdl } from '../../../src-main/engine/expression';
 import { UNATTENDED } from '../../../src-main/engine/util/task';
-import { measure } from '../../../src-main/engine/writer/parquet-files';
+import { measure } from '../../../src-main/engine/writer/statistics';
 import { tempFolder, testContext } from '../../support/lake';
 
 test('the bounds of a new file leave out NaN, which is counted apart from null', async () => {

@@ -15,7 +15,7 @@ import { readParquetSql } from '../../scan/parquet-schema';
 import { relativeTo } from '../../storage/locations';
 import { recordSkipped } from '../../storage/skipped';
 import type { Task } from '../../util/task';
-import { measure } from '../../writer/parquet-files';
+import { measure } from '../../writer/statistics';
 import { withBoundedSession } from '../../writer/writer';
 import type { TableCreation, NewTableContext } from '../import/new-table';
 import { isStoredAs } from './agreement';
