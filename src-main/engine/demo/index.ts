@@ -41,7 +41,12 @@ export async function writeDemoLake(
     );
   }
   try {
-    for (const tell of STORIES) await tell(new Story(context, lake, task));
+    // The stages of each commit would flash by, and say nothing of how much is left.
+    const quiet = { ...task, report: () => undefined };
+    for (const [index, tell] of STORIES.entries()) {
+      task.report({ label: 'Writing the demo lake', fraction: index / STORIES.length });
+      await tell(new Story(context, lake, quiet));
+    }
   } catch (error) {
     // A partly written lake would be mistaken for the demo next time. Everything in the folder is
     // ours to delete.
