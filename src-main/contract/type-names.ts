@@ -5,6 +5,7 @@ const SQL_NAMES = new Map([
   ['byte', 'tinyint'],
   ['short', 'smallint'],
   ['long', 'bigint'],
+  ['list', 'array'],
   ['timestamp(9)', 'timestamptz_ns'],
   ['timestamp_ntz(9)', 'timestamp_ns'],
 ]);

@@ -22,9 +22,7 @@ test('judges two operations in both orders', async () => {
     /^They conflict if B commits first[^]*ConcurrentAppendException[^]*shard=s1/,
   );
   expect(await refusal(whatIf)).toContain('--against');
-  expect(await refusal([...whatIf, '--against', 'append id = 1'])).toContain(
-    'append where PREDICATE',
-  );
+  expect(await refusal([...whatIf, '--against', 'append id = 1'])).toContain('append where FILTER');
 });
 
 test('explains an error that PowerShell saved', async () => {

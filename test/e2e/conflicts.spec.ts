@@ -119,10 +119,10 @@ test('the demo: a staged race, its history, a what-if and a pasted error', async
   expect(info(shipments()).version).toBe('23');
 
   await part('What if');
-  await window.enter('Predicate of A', "status = 'returned' AND");
+  await window.enter('Filter of A', "status = 'returned' AND");
   await expect(page.getByRole('alert')).toContainText('Operation A');
-  await window.enter('Predicate of A', "status = 'returned'");
-  await window.enter('Predicate of B', "depot = 'rotterdam'");
+  await window.enter('Filter of A', "status = 'returned'");
+  await window.enter('Filter of B', "depot = 'rotterdam'");
   await expect(
     page.getByRole('heading', { name: 'They conflict if B commits first.' }),
   ).toBeVisible();

@@ -139,7 +139,7 @@ test('a predicate shows the files that it skips, and a file its footer', async (
     await files.count(),
     await files.filter({ hasText: 'region=asia' }).count(),
   ];
-  await window.enter(/predicate skips/, "region = 'asia'");
+  await window.enter(/filter skips/, "region = 'asia'");
   await expect(page.getByText(`Skips ${all - asian} of ${all} files`)).toBeVisible();
   await page.getByRole('radio', { name: /^Read/ }).click();
   await expect(files).toHaveText(Array(asian).fill(/Read.*region=asia/s));

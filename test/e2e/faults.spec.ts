@@ -215,7 +215,7 @@ test('Stop reaches the engine from Files, Doctor and an import', async ({ window
   await window.show('Files');
   await expect(window.page.getByRole('listbox', { name: 'Data files' })).toBeVisible();
   await cause(window, 'stalled-disk', folder);
-  await window.enter(/predicate skips/, 'id = 1');
+  await window.enter(/filter skips/, 'id = 1');
   await stop(window, 'files.page');
 
   await cause(window, 'stalled-disk', folder);

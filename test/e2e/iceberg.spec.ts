@@ -49,9 +49,9 @@ test('Iceberg: the grid, the console, the files, a saved plan and lost files', a
     await expect(cellsOf(window.grid('Result'), 1)).toHaveText(String(rows.length));
   });
 
-  await test.step('a predicate skips files, and the metadata is a tree', async () => {
+  await test.step('a filter skips files, and the metadata is a tree', async () => {
     await window.show('Files');
-    await window.enter(/predicate skips/, where);
+    await window.enter(/filter skips/, where);
     await expect(page.getByText(/Skips [1-9]\d* of \d+ files/)).toBeVisible();
     await page.getByRole('listbox', { name: 'Data files' }).getByRole('option').first().click();
     const detail = page.getByRole('complementary', { name: 'File' });

@@ -17,7 +17,7 @@ test("the lake's page measures every table", async ({ window }) => {
   await expect(rows.filter({ hasText: 'Not examined' })).toHaveCount(0, { timeout: 60_000 });
   await expect(orders.locator('td').nth(5)).toHaveText(/^[1-9][\d.]* \w+$/);
   await audit(window, 'lake-tables');
-  await page.getByRole('tab', { name: 'Timeline' }).click();
+  await page.getByRole('tab', { name: 'History' }).click();
   await expect(page.getByRole('listbox', { name: 'Commits of the lake' })).toBeVisible();
   await audit(window, 'lake-timeline');
   await page.getByRole('treeitem', { name: 'orders' }).click();

@@ -45,7 +45,7 @@ test('a table is vacuumed, compacted and checkpointed from the Maintenance view'
   await test.step('a compaction can be copied as Spark SQL, and says when no cluster answers', async () => {
     await card('Compaction').getByLabel('Sort by').fill('id');
     await button('Review compaction…').click();
-    await button('Spark…').click();
+    await button('On Spark…').click();
     await button('Copy as Spark SQL').click();
     await expect
       .poll(window.clipboard)
@@ -66,14 +66,14 @@ test('a table is vacuumed, compacted and checkpointed from the Maintenance view'
     await button('Compact 3 files').click();
     await expect(dialog).toContainText('may or may not have landed');
     await expect(button('Compact 3 files')).toBeHidden();
-    await expect(button('Spark…')).toBeDisabled();
+    await expect(button('On Spark…')).toBeDisabled();
     await audit(window, 'plan-unknown');
 
     const { commits } = JSON.parse(cli('history', table.path, '--limit', '1', '--json'));
     const committed = { outcome: 'committed', version: '5', commits, isMarked: true, undo: null };
     await answerNext(window, 'spark.run', committed);
     await button('Plan again').click();
-    await button('Spark…').click();
+    await button('On Spark…').click();
     await button('Run on Spark').click();
     await expect(dialog).toContainText('Spark has committed');
     await expect(button('Run on Spark')).toBeHidden();

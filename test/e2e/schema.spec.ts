@@ -82,7 +82,7 @@ test("the demo's drift is reviewed, and Iceberg is edited alike", async ({ windo
   await window.show('Schema');
   const part = (name: string | RegExp) => page.getByRole('radio', { name }).click();
 
-  await part('Timeline');
+  await part('Lineage');
   await expect(page.getByRole('row', { name: /^weight_kg \d/ })).toContainText(
     /weight\s+float.*weight_kg/,
   );

@@ -119,7 +119,7 @@ test('changing rows, here or on Spark', async ({ window, folder }) => {
   await button('Review…').click();
   await expect(page.getByRole('table', { name: 'Sample rows' })).toBeVisible();
   await audit(window, 'plan-update');
-  await button('Spark…').click();
+  await button('On Spark…').click();
   await expect(dialog).toHaveCount(1);
   await visit(window, 'spark', 'UPDATE delta.');
   await button('Cancel').click();
@@ -182,7 +182,7 @@ test('a very wide table is drawn in part, and can be searched', async ({ window,
   await page.getByLabel('Find a column').fill('C999');
   await expect(rows).toHaveText([/c999/]);
   await window.show('Schema');
-  await window.part('Timeline');
+  await window.part('Lineage');
   await expect(page.locator('[aria-label="Column lineage"] tbody tr')).toHaveCount(200);
   await window.show('Data');
   await window.choose('Change rows', 'Remove duplicates');

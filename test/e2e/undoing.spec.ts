@@ -71,7 +71,7 @@ ValidationException: Added data files were found matching the filter for snapsho
   await savePicture(page, 'explain-several');
 
   await page.getByRole('checkbox', { name: 'Say what the job did' }).check();
-  await window.enter('Predicate of the job', "region = 'eu'");
+  await window.enter('Filter of the job', "region = 'eu'");
   const likely = page.getByRole('region', { name: 'Likely winner (inferred)' });
   await expect(likely).toContainText('region=eu');
   await expect(likely).not.toContainText('region=us');

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { undoneCommits } from '../../src-main/contract/undone';
+import { isToldInRows } from '../../src-renderer/features/history/entries';
 
 const commit = (id: string, parent: string | null, restoredVersion: string | null = null) => ({
   id,
@@ -50,4 +51,14 @@ describe('the span that a restore undid', () => {
       '2',
     ]);
   });
+});
+
+it.each([
+  ['compaction', 1092, 1092, false],
+  ['compaction', 1092, null, false],
+  ['compaction', 1000, 1092, true],
+  ['overwrite', 48, null, true],
+  ['delete', null, null, false],
+] as const)('a %s of +%s −%s is told in rows: %s', (category, added, removed, expected) => {
+  expect(isToldInRows({ category, rows: { added, removed } })).toBe(expected);
 });

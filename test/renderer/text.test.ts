@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { indentJson } from '../../src-renderer/text/json';
 import { baseName, oneLine, shortVersion } from '../../src-renderer/text/names';
 import { percent } from '../../src-renderer/text/numbers';
-import { exactTime, relativeTime } from '../../src-renderer/text/time';
+import { axisEnds, exactTime, relativeTime } from '../../src-renderer/text/time';
 
 const indented = (json: string) =>
   indentJson(json)
@@ -38,6 +38,12 @@ describe('text on screen', () => {
 
   it('shows characters that would hide or reorder a value', () => {
     expect(oneLine('a\nb\u202ec')).toBe('a↵b\\u202ec');
+  });
+
+  it('tells the ends of an axis apart by their times when they share a day', () => {
+    const first = '2026-03-04T09:15:00';
+    expect(axisEnds(first, '2026-03-04T17:02:09')).toEqual(['4 Mar 2026, 09:15:00', '17:02:09']);
+    expect(axisEnds(first, '2026-03-05T09:15:00')).toEqual(['4 Mar 2026', '5 Mar 2026']);
   });
 
   it('names a folder by its last part', () => {

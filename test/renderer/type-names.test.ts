@@ -14,6 +14,13 @@ test.each([
   expect([typeName(type), jsonTypeName(type), shownType(json)]).toEqual([typed, json, typed]);
 });
 
+test('a list is an array, with or without its element', () => {
+  expect(['list', 'struct<list: array<long>>'].map(shownType)).toEqual([
+    'array',
+    'struct<list: array<bigint>>',
+  ]);
+});
+
 test("a change's types are respelt, and its names are not", () => {
   const change = { column: 'long', before: 'short', after: 'long' };
   expect(shownSides({ ...change, kind: 'retyped' })).toEqual({

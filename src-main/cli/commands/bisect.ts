@@ -44,7 +44,7 @@ function countLines({ version, counts }: Bisection): Line[] {
 export function addBisect(program: CliCommand): void {
   program
     .tableCommand('bisect', 'Find the commit at which rows began to match a filter')
-    .requiredOption('--where <SQL>', 'a Spark SQL predicate that the bad rows match', nonEmpty)
+    .requiredOption('--where <SQL>', 'a Spark SQL filter that the bad rows match', nonEmpty)
     .option('--since <V>', 'search only from this version on', nonEmpty)
     .atOption('the last version to search (default: the latest)')
     .timeZoneOption()

@@ -42,7 +42,7 @@ function operation(text: string): SimulatedOperation {
   const where = /^where\b\s*(.+)/is.exec(rest)?.[1];
   if (where && kind !== 'schema') return { kind, where };
   throw new InvalidArgumentError(
-    kind === 'schema' ? 'Nothing may follow "schema".' : `Write it as "${kind} where PREDICATE".`,
+    kind === 'schema' ? 'Nothing may follow "schema".' : `Write it as "${kind} where FILTER".`,
   );
 }
 
@@ -132,7 +132,7 @@ export function addConflicts(program: CliCommand): void {
       'after',
       `
 OPERATION is append, overwrite, delete, update, merge or compaction, each with
-an optional "where PREDICATE"; or schema, "restore V", or "commit V" for a past
+an optional "where FILTER"; or schema, "restore V", or "commit V" for a past
 commit. Nothing is written, and a verdict of conflict still exits 0.`,
     )
     .jsonOption(

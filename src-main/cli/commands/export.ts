@@ -63,7 +63,7 @@ export function addExport(program: CliCommand): void {
   program
     .tableCommand('export', "Write a version's rows as JSON Lines, CSV, Parquet or Arrow")
     .atOption()
-    .option('--where <SQL>', 'only the rows that match this Spark SQL predicate', nonEmpty)
+    .option('--where <SQL>', 'only the rows that match this Spark SQL filter', nonEmpty)
     .timeZoneOption()
     .addOption(
       choiceOption('--format <FORMAT>', 'how to write them', exportFormats).makeOptionMandatory(),

@@ -50,9 +50,9 @@ async function printFiles({ call, output }: CommandSession, table: string, optio
 
 export function addFiles(program: CliCommand): void {
   program
-    .tableCommand('files', 'List live data files, and what a predicate skips')
+    .tableCommand('files', 'List live data files, and what a filter skips')
     .atOption()
-    .option('--where <SQL>', 'skip the files that cannot match this Spark SQL predicate', nonEmpty)
+    .option('--where <SQL>', 'skip the files that cannot match this Spark SQL filter', nonEmpty)
     .addOption(
       choiceOption('--show <WHICH>', 'the files to list', ['kept', 'skipped', 'all']).default(
         'kept',

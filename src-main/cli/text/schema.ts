@@ -8,6 +8,7 @@ import {
   type SchemaCheck,
   type SchemaHistory,
 } from '../../contract/schema';
+import { shownType } from '../../contract/type-names';
 import { grid } from './grid';
 import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';
 import { cell, time } from './values';
@@ -69,7 +70,8 @@ export function differenceLines(differences: Difference[]): Line[] {
 /** Each state that differs from the one before, with the step at which it began. */
 function lineageText({ states }: ColumnLineage, labels: string[]): string {
   const texts = states.map(
-    (state) => state && `${state.name} ${state.type}${state.nullable ? '' : ' not null'}`,
+    (state) =>
+      state && `${state.name} ${shownType(state.type)}${state.nullable ? '' : ' not null'}`,
   );
   return texts
     .flatMap((text, step) =>

@@ -26,7 +26,7 @@ export function pastReads(
   return written.changesData
     ? having(
         { kind: 'files', files },
-        'It records no predicate that can be read, so its reads are inferred from the files that it replaced.',
+        'It records no filter that can be read, so its reads are inferred from the files that it replaced.',
       )
     : having({ kind: 'files', files });
 }

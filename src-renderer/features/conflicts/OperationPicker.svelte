@@ -50,7 +50,7 @@
     <label class="field grow mono">
       <span class="muted">WHERE</span>
       <input
-        aria-label="Predicate of {name}"
+        aria-label="Filter of {name}"
         placeholder={kind === 'append' ? 'New rows go anywhere' : 'Every row'}
         spellcheck="false"
         value={where}

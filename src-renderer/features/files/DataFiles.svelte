@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
-  import { bytes, count, plural } from '../../../src-main/contract/text';
+  import { bytes, count, partitionLabel, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
@@ -16,7 +16,6 @@
   import PredicateField from '../table/PredicateField.svelte';
   import { copyPathAction } from './actions';
   import FileDetail from './FileDetail.svelte';
-  import PartitionText from './PartitionText.svelte';
 
   const { switcher }: { switcher: Snippet } = $props();
 
@@ -43,7 +42,7 @@
 </script>
 
 <PredicateField
-  label="See which files a predicate skips"
+  label="See which files a filter skips"
   bind:applied={where}
   error={files.error}
   leading={switcher}
@@ -117,7 +116,14 @@
                   {#if file.deletes[0]}<Badge tone="warning">{file.deletes[0].kind}</Badge>{/if}
                 </span>
                 {#if isPartitioned}
-                  <span class="partition"><PartitionText values={file.partition} /></span>
+                  <span
+                    class="partition mono muted truncate"
+                    title={partitionLabel(file.partition)}
+                  >
+                    {#each file.partition as { name, value }, index (index)}{index > 0
+                        ? ', '
+                        : ''}<span class="name">{name}=</span>{value ?? 'NULL'}{/each}
+                  </span>
                 {/if}
                 <span class="amount number">{count(file.rows)}</span>
                 <span class="amount number">{bytes(file.bytes)}</span>
@@ -146,8 +152,7 @@
     scrollbar-gutter: stable;
   }
   .partition {
-    flex: 0 0 34%;
-    min-width: 0;
+    flex: 0 0 32%;
     margin-left: 10px;
   }
   .amount {
@@ -158,6 +163,15 @@
   }
   .meter {
     flex: 0 0 70px;
+  }
+  /* The values tell the files apart, and the names would push them out of sight. */
+  @container (width < 900px) {
+    .name {
+      display: none;
+    }
+    .partition {
+      flex-basis: 26%;
+    }
   }
   @container (width < 560px) {
     .partition {

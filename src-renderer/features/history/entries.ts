@@ -28,7 +28,10 @@ export function versionAfter({ version, restoredVersion }: Commit): string | nul
 }
 
 /** Whether rows say more of a commit than files do. A compaction should move the same rows out and in. */
-export function isToldInRows({ category, rows: { added, removed } }: Commit): boolean {
+export function isToldInRows({
+  category,
+  rows: { added, removed },
+}: Pick<Commit, 'category' | 'rows'>): boolean {
   if (category === 'compaction') return added !== null && removed !== null && added !== removed;
   return added !== null || removed !== null;
 }

@@ -24,7 +24,7 @@
   const view = $derived(workspace.lakeView ?? 'tables');
   const choices = {
     tables: { label: 'Tables', icon: Table2 },
-    timeline: { label: 'Timeline', icon: History },
+    timeline: { label: 'History', icon: History },
   };
 </script>
 

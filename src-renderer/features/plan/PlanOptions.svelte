@@ -24,7 +24,7 @@
     refusal={review.isInDoubt ? 'Look at the history first.' : undefined}
     onclick={onspark}
   >
-    Spark…
+    On Spark…
   </Button>{/if}
 {#if intent.kind === 'restore' && !review.isInDoubt}
   <MarkerControl

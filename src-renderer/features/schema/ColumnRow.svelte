@@ -1,6 +1,7 @@
 <script lang="ts">
   import { tick } from 'svelte';
   import type { ColumnState, DraftColumn } from '../../../src-main/contract/schema';
+  import { shownType } from '../../../src-main/contract/type-names';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import Menu from '../../ui/Menu.svelte';
@@ -143,7 +144,7 @@
       label="Type of {title}"
       class="mono"
       list={listId}
-      value={column.container && !isAdded ? column.container : shown.type}
+      value={column.container && !isAdded ? shownType(column.container) : shown.type}
       was={column.container ? undefined : saved?.type}
       readonly={isFixed || (column.container !== null && !isAdded)}
       onedit={(type) => set('type', type)}

@@ -35,12 +35,12 @@
 
 <EditSheet
   title="Columns"
-  minWidth="600px"
+  minWidth="620px"
   headings={[
-    ['Column', '28%'],
-    ['Type', '18%'],
-    ['Not null', '66px'],
-    ['Default', '11%'],
+    ['Column', '27%'],
+    ['Type', '16.5%'],
+    ['Not null', '62px'],
+    ['Default', '10%'],
     ['Comment', 'auto'],
   ]}
 >

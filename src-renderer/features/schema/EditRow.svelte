@@ -58,6 +58,9 @@
     overflow: hidden;
     line-height: 1;
   }
+  .verdict :global(.badge) {
+    max-width: 100%;
+  }
   @container (width < 600px) {
     /* The icon stands for the word, which stays for screen readers and in the list of edits. */
     .verdict :global(.truncate) {

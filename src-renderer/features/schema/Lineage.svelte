@@ -5,6 +5,7 @@
     ColumnState,
     SchemaHistory,
   } from '../../../src-main/contract/schema';
+  import { shownType } from '../../../src-main/contract/type-names';
   import { oneLine } from '../../text/names';
   import { clamp } from '../../text/numbers';
   import Button from '../../ui/Button.svelte';
@@ -26,7 +27,7 @@
   }
 
   const textOf = (state: ColumnState | null | undefined) =>
-    state ? `${state.name}  ${state.type}${state.nullable ? '' : ' not null'}` : '';
+    state ? `${state.name}  ${shownType(state.type)}${state.nullable ? '' : ' not null'}` : '';
 
   function stretchesOf({ states }: ColumnLineage): Stretch[] {
     const stretches: Stretch[] = [];

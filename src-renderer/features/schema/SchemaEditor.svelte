@@ -95,7 +95,7 @@
       <EditSheet
         title="Layout"
         headings={[
-          ['Layout', '28%'],
+          ['Layout', '27%'],
           ['Columns', 'auto'],
         ]}
       >

@@ -34,7 +34,7 @@
         label: 'Edit',
         detail: draft.edits.length > 0 ? count(draft.edits.length) : undefined,
       },
-      timeline: 'Timeline',
+      timeline: 'Lineage',
       review: 'Review',
     }}
   />
@@ -43,7 +43,7 @@
 <ViewPanel label="Schema editor" visible={tab === 'edit'}>
   <SchemaEditor {draft} {switcher} />
 </ViewPanel>
-<ViewPanel label="Schema timeline" visible={tab === 'timeline'}>
+<ViewPanel label="Schema lineage" visible={tab === 'timeline'}>
   <div class="toolbar">{@render switcher()}</div>
   <SchemaTimeline onrestore={restore} />
 </ViewPanel>

@@ -81,4 +81,10 @@
     padding: 0 8px;
     background: var(--panel);
   }
+  /* The offending column comes last, and long names would push it out of sight. */
+  .samples :global(th:not(:last-child)) {
+    max-width: 96px;
+    overflow: hidden;
+    text-overflow: ellipsis;
+  }
 </style>

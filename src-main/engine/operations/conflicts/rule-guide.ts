@@ -6,7 +6,7 @@ export const RULE_GUIDE: Record<ConflictRule, { explanation: string; advice: str
     explanation:
       'The failed job had read part of the table to decide what to write. Before it committed, the winner put new files in that part, so its result might have missed their rows.',
     advice:
-      'Run it again. To stop it recurring, name the partitions in its predicate, or keep the two jobs apart in time.',
+      'Run it again. To stop it recurring, name the partitions in its filter, or keep the two jobs apart in time.',
   },
   'read-removed': {
     explanation:
