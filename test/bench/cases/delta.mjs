@@ -1,5 +1,6 @@
+import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { dayOf, longLogTable, manyFilesTable, ROWS_PER_FILE, timeOf } from '../tables/delta.mjs';
+import { dayOf, hugeTable, longLogTable, manyFilesTable, ROWS_PER_FILE, timeOf } from '../tables/delta.mjs';
 import { GIGABYTE } from '../tools.mjs';
 
 /** As many as the command line asks for at a time. */
@@ -40,18 +41,20 @@ async function compareVersions(job) {
 /** All that the window asks of the engine when its overview, files, history and rows are visited. */
 async function browse(job) {
   const call = callOn(job);
-  await job.timed(async () => {
-    await Promise.all([call('table.status'), call('table.info'), call('table.layout')]);
+  const { version, columns, files, rows, bytes } = await job.timed(async () => {
+    await call('table.status');
+    const [info] = await Promise.all([call('table.info'), call('table.layout')]);
     await call('files.page', { show: 'all', offset: 0, limit: 200 });
     await call('rows.page', { offset: 0, limit: 200 });
-    const { commits } = await call('history.page', { limit: 200 });
-    const versions = commits.slice(0, 20).map(({ version }) => version);
-    await Promise.all([
+    const [{ commits }] = await Promise.all([
+      call('history.page', { limit: 200 }),
       call('history.timeline', { limit: 300 }),
-      call('history.restorable', { versions }),
     ]);
+    const onScreen = commits.slice(0, 20).map(({ version }) => version);
+    await call('history.restorable', { versions: onScreen.sort() });
+    return info;
   });
-  return null;
+  return { version, columns: columns.map(({ name }) => name), files, rows, bytes };
 }
 
 async function fullHistory(job) {
@@ -66,20 +69,28 @@ async function fullHistory(job) {
   return digest(commits.map(({ version, operation }) => `${version} ${operation}`));
 }
 
+/** A partition column and a column's statistics each rule files out. It keeps one in 2,000. */
+function filterOn(files) {
+  const firstId = Math.floor(files * 0.3) * ROWS_PER_FILE;
+  const ids = `id >= ${firstId} AND id < ${firstId + (files / 500) * ROWS_PER_FILE}`;
+  return `day >= '${dayOf(30)}' AND region = 'eu' AND ${ids}`;
+}
+
+/** The peer lists the table's folders, and stats each data file. */
+async function doctor(job) {
+  const { findings, obstacles, checks } = await job.timed(() => callOn(job)('doctor.table'));
+  assert.deepEqual([obstacles, findings.map(({ code }) => code)], [[], ['small-files']]);
+  const { detail } = checks.find(({ id }) => id === 'orphans');
+  return Number(detail.replace(/\D/g, ''));
+}
+
 const manyFiles = {
   name: 'delta-files',
   unit: 'files',
   size: 1_000_000,
   async prepare(folder, files) {
-    const firstId = Math.floor(files * 0.3) * ROWS_PER_FILE;
-    const ids = `id >= ${firstId} AND id < ${firstId + (files / 500) * ROWS_PER_FILE}`;
-    return {
-      table: await manyFilesTable(folder, files),
-      // A partition column and a column's statistics each rule files out.
-      where: `day >= '${dayOf(30)}' AND region = 'eu' AND ${ids}`,
-      earlier: 201,
-      latest: 205,
-    };
+    const table = await manyFilesTable(folder, files);
+    return { table, where: filterOn(files), earlier: 201, latest: 205 };
   },
   works: [
     {
@@ -94,7 +105,7 @@ const manyFiles = {
       title: 'Plan a filter',
       ours: planFilter,
       peer: peer('plan_filter'),
-      faster: 3,
+      faster: 8,
     },
     // delta-rs has no dry run. It loads both versions and compares their files, and then, as our
     // plan and its own restore do, checks the files that come back. We check the others on applying.
@@ -116,8 +127,45 @@ const manyFiles = {
       name: 'browse',
       title: 'Overview, files, rows and history, as the window asks',
       ours: browse,
+      peer: { name: 'Our own open', run: summarise },
+      within: 4,
+      memoryLimit: GIGABYTE / 2,
     },
-  ].map((work) => ({ ...work, memoryLimit: GIGABYTE })),
+    {
+      name: 'doctor',
+      title: 'Doctor',
+      ours: doctor,
+      peer: { name: 'List and stat', python: 'delta.list_and_stat' },
+      within: 2,
+    },
+  ].map((work) => ({ memoryLimit: GIGABYTE, ...work })),
+};
+
+const hugeCheckpoint = {
+  name: 'delta-huge',
+  unit: 'files',
+  size: 10_000_000,
+  byName: true,
+  async prepare(folder, files) {
+    return { table: await hugeTable(folder, files), files, where: filterOn(files), earlier: 2 };
+  },
+  works: [
+    {
+      name: 'open',
+      title: 'Open and summarise',
+      ours: async (job) => assert.equal((await summarise(job)).files, job.input.files),
+    },
+    {
+      name: 'filter',
+      title: 'Plan a filter',
+      ours: async (job) => assert.equal((await planFilter(job)).total, job.input.files / 2000),
+    },
+    {
+      name: 'restore',
+      title: 'Plan a restore',
+      ours: async (job) => assert.deepEqual(await planRestore(job), { added: 200, removed: 800 }),
+    },
+  ].map((work) => ({ ...work, memoryLimit: 2 * GIGABYTE })),
 };
 
 const manyCommits = {
@@ -147,4 +195,4 @@ const manyCommits = {
   ].map((work) => ({ ...work, faster: 3 })),
 };
 
-export default [manyFiles, manyCommits];
+export default [manyFiles, hugeCheckpoint, manyCommits];

@@ -84,3 +84,18 @@ def plan_restore(input, timed):
             assert os.stat(f"{input['table']}/{path}").st_size == size
         added = returning.num_rows
         return {"added": added, "removed": latest.num_rows - (earlier.num_rows - added)}
+
+
+def list_and_stat(input, timed):
+    def files_in(folder):
+        found = 0
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if not entry.is_dir():
+                    found += entry.stat().st_size > 0
+                elif entry.name != "_delta_log":
+                    found += files_in(entry.path)
+        return found
+
+    with timed():
+        return files_in(input["table"])

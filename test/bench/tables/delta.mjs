@@ -23,6 +23,7 @@ const [MINUTE, DAY] = [60_000, 86_400_000];
 /** Below the limits of ext4 and APFS. */
 const LINKS_PER_FILE = 30_000;
 const REGIONS = ['eu', 'us', 'uk', 'jp'];
+const FILES_PER_PART = 1_000_000;
 export const ROWS_PER_FILE = 100;
 
 const COLUMNS = {
@@ -33,6 +34,18 @@ const COLUMNS = {
   quantity: 'integer',
   day: 'date',
   region: 'string',
+};
+/** The types of a checkpoint's other columns. */
+const DEFINITION = {
+  protocol: { minReaderVersion: 'INTEGER', minWriterVersion: 'INTEGER' },
+  metaData: {
+    id: 'VARCHAR',
+    format: { provider: 'VARCHAR', options: 'MAP(VARCHAR, VARCHAR)' },
+    schemaString: 'VARCHAR',
+    partitionColumns: 'VARCHAR[]',
+    configuration: 'MAP(VARCHAR, VARCHAR)',
+    createdTime: 'BIGINT',
+  },
 };
 const ROWS = `
   SELECT id, TIMESTAMPTZ '2025-01-01 00:00:00Z' + to_seconds(id) AS "at", 'c-' || id AS customer,
@@ -90,6 +103,34 @@ function addOf(index, filesPerDay, size) {
   };
 }
 
+/** `addOf` in SQL, for the files from `first` to before `end`. */
+function addsSql(first, end, filesPerDay, size) {
+  const random = (at) => `('0x' || substr(hash, ${at + 1}, 4))::INTEGER`;
+  const bounds = (side) => `'{"id":' || (index * ${ROWS_PER_FILE} + ${side * (ROWS_PER_FILE - 1)})
+    || ',"at":"' || strftime(epoch_ms(time + ${side} * ${random(0)}), '%Y-%m-%dT%H:%M:%S.%gZ')
+    || '","customer":"c-' || (${side * 5} + ${random(4)} % 5) || printf('%05d', ${random(8 + side)})
+    || '","amount":' || (${side * 70_000} + ${random(12 + side)}) / 100
+    || ',"quantity":' || (${side * 8} + ${random(16)} % 3) || '}'`;
+  return `
+    SELECT {
+      path: printf('day=%s/region=%s/part-%05d-%s.c000.snappy.parquet', day, region, index % 200, hash::UUID::VARCHAR),
+      partitionValues: MAP { 'day': day, 'region': region },
+      size: ${size}::BIGINT, modificationTime: time, dataChange: true,
+      stats: '{"numRecords":${ROWS_PER_FILE},"minValues":' || ${bounds(0)} || ',"maxValues":' || ${bounds(1)}
+        || ',"nullCount":{"id":0,"at":0,"customer":' || ${random(20)} % 4 || ',"amount":0,"quantity":0}}'
+    } AS "add"
+    FROM (
+      SELECT index, md5(index::VARCHAR) AS hash, ${START} + index * ${DAY} // ${filesPerDay} AS time,
+        epoch_ms(time)::DATE::VARCHAR AS day, ['${REGIONS.join("', '")}'][index % ${REGIONS.length} + 1] AS region
+      FROM range(${first}, ${end}) AS numbers(index))`;
+}
+
+async function runSql(sql, values) {
+  const database = await DuckDBInstance.create();
+  await (await database.connect()).run(sql, values);
+  database.closeSync();
+}
+
 /**
  * Writes a table commit by commit, a minute apart. Every data file is a hard link to the same rows,
  * which are not those that its statistics describe: these tables are for work on the log.
@@ -107,9 +148,7 @@ export class TableWriter {
   static async create(table, filesPerDay) {
     const writer = new TableWriter(table, filesPerDay);
     mkdirSync(join(table, '_delta_log'), { recursive: true });
-    const database = await DuckDBInstance.create();
-    await (await database.connect()).run(`COPY (${ROWS}) TO $1 (FORMAT parquet)`, [writer.seed]);
-    database.closeSync();
+    await runSql(`COPY (${ROWS}) TO $1 (FORMAT parquet)`, [writer.seed]);
     writer.size = statSync(writer.seed).size;
     writer.#commit({ operation: 'CREATE TABLE', operationParameters: {} }, firstActions());
     return writer;
@@ -186,6 +225,25 @@ export class TableWriter {
     rmSync(twin, { recursive: true });
   }
 
+  /** A checkpoint of every file so far, in as many parts as Spark's `partSize` of a million gives. */
+  async checkpointInParts() {
+    const parts = Math.ceil(this.files / FILES_PER_PART);
+    const definition = `SELECT unnest(from_json(line, '${JSON.stringify(DEFINITION)}'))
+      FROM unnest($2::JSON::JSON[]) AS lines(line)`;
+    const actions = JSON.stringify(firstActions());
+    for (let part = 0; part < parts; part++) {
+      const [first, end] = [part * FILES_PER_PART, (part + 1) * FILES_PER_PART];
+      const adds = addsSql(first, Math.min(end, this.files), this.filesPerDay, this.size);
+      const ofParts = parts > 1 ? `.${padded(part + 1, 10)}.${padded(parts, 10)}` : '';
+      await runSql(`COPY (${adds} UNION ALL BY NAME ${definition}) TO $1 (FORMAT parquet)`, [
+        this.#commitPath(this.version).replace(/json$/, `checkpoint${ofParts}.parquet`),
+        part === 0 ? actions : '[]',
+      ]);
+    }
+    const hint = { version: this.version, size: this.files + 2, ...(parts > 1 && { parts }) };
+    writeFileSync(join(this.table, HINT), JSON.stringify(hint));
+  }
+
   /** Deletes the commits before a version, as log retention does. */
   cleanUp(before) {
     for (let version = 0; version < before; version++) rmSync(this.#commitPath(version));
@@ -255,6 +313,25 @@ export async function manyFilesTable(folder, files) {
   for (const step of ['append', 'append', 'update', 'append', 'append']) {
     if (step === 'append') writer.append(recent);
     else writer.update(Math.floor(files / 2), recent);
+  }
+  return writer.table;
+}
+
+/**
+ * Like `manyFilesTable`, for more files than are worth making. DuckDB writes the checkpoint, at
+ * version 1. Only the files that commits name exist, which are all that a restore's plan looks for.
+ */
+export async function hugeTable(folder, files) {
+  const writer = await TableWriter.create(join(folder, 'orders'), files / 250);
+  const recent = Math.min(200, Math.floor(files / 100));
+  const old = files - 5 * recent;
+  writer.files = old;
+  writer.append(recent);
+  await writer.checkpointInParts();
+  writer.cleanUp(1);
+  for (const step of ['append', 'append', 'update', 'append', 'append']) {
+    if (step === 'append') writer.append(recent);
+    else writer.update(old, recent);
   }
   return writer.table;
 }
