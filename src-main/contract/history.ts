@@ -110,6 +110,8 @@ export interface RawActions {
 
 export type Restorability =
   | { version: string; state: 'current' | 'restorable' }
+  /** Of very many files, only those that would come back were looked for, as in the plan. */
+  | { version: string; state: 'partly-checked' }
   | { version: string; state: 'blocked'; reason: ErrorData };
 
 /** One file in the tree that leads from the table's root metadata down to its data files. */

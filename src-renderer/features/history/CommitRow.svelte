@@ -84,6 +84,12 @@
         />
       {:else if restorability?.state === 'restorable'}
         <Mark icon={RotateCcw} label="Can be restored" class="row" />
+      {:else if restorability?.state === 'partly-checked'}
+        <Mark
+          icon={RotateCcw}
+          label="The files that would come back are there. A restore checks the rest."
+          class="row"
+        />
       {:else if restorability}
         <span role="img" aria-label="Current" title="Current" class="current"></span>
       {/if}

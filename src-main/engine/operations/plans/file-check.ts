@@ -13,10 +13,6 @@ const FILES_TO_NAME = 5;
 const FILES_AT_ONCE = 2048;
 /** Checking more files than this takes seconds, and the results are too many to cache. */
 export const MANY_FILES = 50_000;
-const WHOLE_FOR_MS = 120_000;
-
-/** Per large table, a version with no file missing. Others check only the files that they add. */
-export type WholeVersions = WeakMap<Table, { snapshot: Snapshot; until: number }>;
 
 /** What is wrong, by location. */
 type Faults = Map<string, string>;
@@ -24,13 +20,13 @@ type Faults = Map<string, string>;
 /** Checks that files are in storage and whole. Results are cached, so use one per request. */
 export class FileCheck {
   readonly #entries = new Map<string, Entry | null>();
+  /** Per large table, a version with no file missing. Others check only the files that they add. */
+  readonly #whole = new WeakMap<Table, Snapshot>();
   #checked = 0;
 
-  /** `whole` may come from an earlier request, where an answer that is a little stale will do. */
   constructor(
     private readonly storage: Storage,
     private readonly task: Task,
-    private readonly whole: WholeVersions = new WeakMap(),
   ) {}
 
   /** Checks a version's data files and their delete files. */
@@ -38,8 +34,7 @@ export class FileCheck {
     const added = await this.#addedToWhole(table, snapshot);
     if (added) return this.#check([added.flatMap(neededFiles)]);
     const faults = await this.#check(snapshot.index.needed(this.task));
-    if (faults.size === 0 && this.#entries.size >= MANY_FILES)
-      this.whole.set(table, { snapshot, until: Date.now() + WHOLE_FOR_MS });
+    if (faults.size === 0 && this.#entries.size >= MANY_FILES) this.#whole.set(table, snapshot);
     return faults;
   }
 
@@ -69,10 +64,10 @@ export class FileCheck {
   }
 
   async #addedToWhole(table: Table, snapshot: Snapshot): Promise<DataFile[] | undefined> {
-    const whole = this.whole.get(table);
-    if (whole?.snapshot.tableId !== snapshot.tableId || Date.now() > whole.until) return undefined;
+    const whole = this.#whole.get(table);
+    if (whole?.tableId !== snapshot.tableId) return undefined;
     // That version may have been cleaned up since.
-    const changes = table.changedFiles(whole.snapshot, snapshot, this.task);
+    const changes = table.changedFiles(whole, snapshot, this.task);
     return changes.then(({ added }) => added, orElse(undefined, 'broken-table', 'not-found'));
   }
 

@@ -15,7 +15,7 @@ import { requireAllowed, requireVersion } from '../requirements';
 import { proposeStepBack } from '../undo/revert';
 import { stepBetween } from '../undo/reverted-step';
 import type { PlanningContext, Proposal } from './derivation';
-import { FileCheck, MANY_FILES, type WholeVersions } from './file-check';
+import { FileCheck, MANY_FILES } from './file-check';
 import { netRows } from './row-counts';
 import { undoneCommits } from './undone';
 
@@ -161,13 +161,13 @@ export async function proposeRestore(
   };
 }
 
-/** Whether a version can be restored, found by staging the restore and running its checks. */
+/** Whether a version can be restored, found by staging the restore with a plan's own checks. */
 async function restorability(planning: PlanningContext, version: string): Promise<Restorability> {
   if (version === planning.base.version) return { version, state: 'current' };
   try {
     const target = await planning.table.snapshot(version, planning.task);
-    await (await stageRestore(planning, target, { withSchema: false })).checkRest?.();
-    return { version, state: 'restorable' };
+    const { checkRest } = await stageRestore(planning, target, { withSchema: false });
+    return { version, state: checkRest ? 'partly-checked' : 'restorable' };
   } catch (error) {
     if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;
     return error.code === 'nothing-to-change'
@@ -175,9 +175,6 @@ async function restorability(planning: PlanningContext, version: string): Promis
       : { version, state: 'blocked', reason: error.data };
   }
 }
-
-/** Spares repeated checks while the history scrolls. Plans never use it. */
-const wholeVersions: WholeVersions = new WeakMap();
 
 export async function restorableVersions(
   context: EngineContext,
@@ -187,7 +184,7 @@ export async function restorableVersions(
 ): Promise<Restorability[]> {
   const { damage } = await table.status(task);
   if (damage) return versions.map((version) => ({ version, state: 'blocked', reason: damage }));
-  const files = new FileCheck(context.storage, task, wholeVersions);
+  const files = new FileCheck(context.storage, task);
   const planning = { context, table, base: await table.snapshot(undefined, task), files, task };
   const verdicts: Restorability[] = [];
   for (const version of versions) verdicts.push(await restorability(planning, version));
