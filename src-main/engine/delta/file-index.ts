@@ -1,10 +1,10 @@
+import { tryOr } from '../../contract/errors';
 import { neededFiles, type DataFile, type NeededFile } from '../model/data-file';
 import {
   FileIndex,
   type FileFilter,
   type FileGroup,
   type FilteredPage,
-  type FilterSide,
   type SidePage,
 } from '../model/file-index';
 import { Cache } from '../util/cache';
@@ -12,12 +12,13 @@ import { pause } from '../util/pause';
 import type { Task } from '../util/task';
 import type { DeltaDefinition } from './definition';
 import type { Add } from './log/actions';
-import type { CheckpointAdds, PlacedAdd } from './log/checkpoint-adds';
-import { groupAdds, type AddGroup, type GroupBy } from './log/checkpoint-groups';
+import type { CheckpointAdds, PlacedAdd, StoredPartition } from './log/checkpoint-adds';
+import { groupAdds, type AddGroup } from './log/checkpoint-groups';
 import { bareAdds } from './log/checkpoint-paths';
+import { pageWithout, sortedPlaces } from './log/places';
 import { resolvePath } from './log/paths';
 import type { LogState } from './log/state';
-import { addSums, noSums, tally, toTotals } from './log/sums';
+import { addSums, noSums, tally, toTotals, type FileSums } from './log/sums';
 
 /** Files from later commits are numbered from here, so that they sort after the checkpoint's. */
 const FIRST_TAIL_PLACE = 2 ** 52;
@@ -38,6 +39,21 @@ interface Verdicts extends Omit<FilteredPage, 'files'> {
   files(page: SidePage, task: Task): Promise<FilteredPage['files']>;
 }
 
+/** The files that later commits may have touched. */
+interface Touched {
+  /** Those that are live, in order of place. They are tested one by one. */
+  loose: PlacedAdd[];
+  /** The places of those in the checkpoint, live or not. */
+  places: number[];
+}
+
+/** The files that a filter keeps. */
+interface Kept {
+  sums: FileSums;
+  /** Ascending. Undefined if it keeps every file. */
+  places?: Float64Array;
+}
+
 /** Caches filter results, since paging repeats the same filter. */
 const remembered = new WeakMap<LogState, Cache<Verdicts | undefined>>();
 
@@ -45,16 +61,6 @@ function groupOfOne({ place, add }: PlacedAdd): AddGroup {
   const sums = noSums();
   tally(sums, add, 1);
   return { sample: add, sums, place, places: [place] };
-}
-
-function sortedPlaces(runs: Float64Array[]): Float64Array {
-  const places = new Float64Array(runs.reduce((total, { length }) => total + length, 0));
-  let filled = 0;
-  for (const run of runs) {
-    places.set(run, filled);
-    filled += run.length;
-  }
-  return places.sort();
 }
 
 /**
@@ -98,12 +104,15 @@ export class DeltaFileIndex extends FileIndex {
   }
 
   override async *groups(sizeSteps: number[], task: Task): AsyncGenerator<FileGroup[]> {
-    const found = await this.#group({ partition: true, sizeSteps }, task);
-    if (!found) {
+    const { loose, places } = await this.#touched(task);
+    const grouping = { partition: true, sizeSteps };
+    const groups = await groupAdds(this.stored, grouping, { except: places }, task);
+    if (!groups) {
       yield* super.groups(sizeSteps, task);
       return;
     }
-    yield found.groups
+    yield groups
+      .concat(loose.map(groupOfOne))
       .sort((left, right) => left.place - right.place)
       .map(({ sample, sums }) => ({
         sample: this.snapshot.fileOf(sample),
@@ -123,77 +132,113 @@ export class DeltaFileIndex extends FileIndex {
     };
     for await (const adds of bareAdds(this.stored, this.snapshot.state.tailNames(), task))
       yield neededBy(adds);
-    yield neededBy((await this.#loose(task)).map(({ add }) => add));
+    yield neededBy((await this.#touched(task)).loose.map(({ add }) => add));
   }
 
   override named(name: string, task: Task): AsyncIterable<DataFile[]> {
     return this.snapshot.filesNamed(new Set([name]), task);
   }
 
-  async #loose(task: Task): Promise<PlacedAdd[]> {
+  async #touched(task: Task): Promise<Touched> {
     const { state } = this.snapshot;
-    return [
-      ...(await state.namesakes(task)).filter(({ isLive }) => isLive),
-      ...state.tailAdds().map((add, index) => ({ add, place: FIRST_TAIL_PLACE + index })),
-    ];
+    const namesakes = await state.namesakes(task);
+    return {
+      loose: [
+        ...namesakes.filter(({ isLive }) => isLive),
+        ...state.tailAdds().map((add, index) => ({ add, place: FIRST_TAIL_PLACE + index })),
+      ],
+      places: namesakes.map(({ place }) => place),
+    };
   }
 
-  async #group(
-    grouping: GroupBy,
+  /** The partitions that the filter cannot rule out. Undefined if it rules out none. */
+  async #candidates(filter: FileFilter, task: Task): Promise<StoredPartition[] | undefined> {
+    const all = (await this.stored.partitions(task)) ?? [];
+    const candidates: StoredPartition[] = [];
+    for (const partition of all) {
+      await pause(task);
+      const file = this.snapshot.fileOf({ path: '-', size: 0, partitionValues: partition.values });
+      // An invalid value is reported later, with its file's name, if that file is still live.
+      if (tryOr(() => filter.keeps(file), true, 'broken-table')) candidates.push(partition);
+    }
+    return candidates.length < all.length ? candidates : undefined;
+  }
+
+  /** Statistics are parsed only in the partitions that the filter leaves. */
+  async #kept(
+    filter: FileFilter,
+    touching: Promise<Touched>,
     task: Task,
-  ): Promise<{ groups: AddGroup[]; loose: PlacedAdd[] } | undefined> {
-    const [groups, loose] = await Promise.all([
-      groupAdds(this.stored, grouping, this.snapshot.state.tailNames(), task),
-      this.#loose(task),
+  ): Promise<Kept | undefined> {
+    const { state, definition } = this.snapshot;
+    if (filter.columns.length === 0 && filter.mayMatch(() => ({})))
+      return { sums: await state.sums(task) };
+    const columns = filter.columns.filter(
+      ({ path: [field] }) =>
+        !definition.partitionFields.some(({ identity }) => identity === field?.identity),
+    );
+    const partition = columns.length < filter.columns.length;
+    const [{ loose, places: except }, partitions] = await Promise.all([
+      touching,
+      partition ? this.#candidates(filter, task) : undefined,
     ]);
-    return groups && { groups: groups.concat(loose.map(groupOfOne)), loose };
+    const groups = await groupAdds(
+      this.stored,
+      { partition, columns },
+      { except, partitions },
+      task,
+    );
+    if (!groups) return undefined;
+    const [sums, runs] = [noSums(), [] as AddGroup['places'][]];
+    for (const group of groups.concat(loose.map(groupOfOne))) {
+      await pause(task);
+      if (!filter.keeps(this.snapshot.fileOf(group.sample))) continue;
+      addSums(sums, group.sums);
+      runs.push(group.places);
+    }
+    return { sums, places: sortedPlaces(runs) };
   }
 
   async #evaluate(filter: FileFilter, task: Task): Promise<Verdicts | undefined> {
-    const { partitionFields } = this.snapshot.definition;
-    const columns = filter.columns.filter(
-      ({ path: [field] }) => !partitionFields.some(({ identity }) => identity === field?.identity),
-    );
-    const found = await this.#group(
-      { partition: columns.length < filter.columns.length, columns },
-      task,
-    );
-    if (!found) return undefined;
-    const newSide = () => ({ sums: noSums(), runs: [] as Float64Array[] });
-    const [kept, skipped] = [newSide(), newSide()];
-    for (const { sample, sums, places } of found.groups) {
-      await pause(task);
-      const side = filter.keeps(this.snapshot.fileOf(sample)) ? kept : skipped;
-      addSums(side.sums, sums);
-      side.runs.push(new Float64Array(places));
-    }
+    const touching = this.#touched(task);
+    const [kept, touched, { hasInvalid }, skipped] = await Promise.all([
+      this.#kept(filter, touching, task),
+      touching,
+      this.stored.sums(task),
+      this.snapshot.state.sums(task),
+    ]);
+    if (!kept || hasInvalid) return undefined;
+    addSums(skipped, kept.sums, -1);
+    const known = new Map(touched.loose.map(({ place, add }) => [place, add]));
     return {
       kept: toTotals(kept.sums),
-      skipped: toTotals(skipped.sums),
-      files: this.#pager(kept.runs, skipped.runs, found.loose, filter),
+      skipped: toTotals(skipped),
+      files: async (page, task) => {
+        const places = await this.#placesOn(page, kept, touched, task);
+        const fetched = await this.stored.at(
+          places.filter((place) => !known.has(place)),
+          task,
+        );
+        const adds = new Map(fetched.map(({ place, add }) => [place, add]));
+        return places.map((place) => {
+          const file = this.snapshot.fileOf((known.get(place) ?? adds.get(place)) as Add);
+          return { file, isKept: page.side === 'all' ? filter.keeps(file) : page.side === 'kept' };
+        });
+      },
     };
   }
 
-  #pager(
-    kept: Float64Array[],
-    skipped: Float64Array[],
-    loose: PlacedAdd[],
-    filter: FileFilter,
-  ): Verdicts['files'] {
-    const runs = { kept, skipped, all: [...kept, ...skipped] };
-    const sorted: Partial<Record<FilterSide, Float64Array>> = {};
-    const known = new Map(loose.map(({ place, add }) => [place, add]));
-    return async ({ side, offset, limit }, task) => {
-      const places = (sorted[side] ??= sortedPlaces(runs[side])).subarray(offset, offset + limit);
-      const fetched = await this.stored.at(
-        places.filter((place) => !known.has(place)),
-        task,
-      );
-      const adds = new Map(fetched.map(({ place, add }) => [place, add]));
-      return Array.from(places, (place) => {
-        const file = this.snapshot.fileOf((known.get(place) ?? adds.get(place)) as Add);
-        return { file, isKept: side === 'all' ? filter.keeps(file) : side === 'kept' };
-      });
-    };
+  async #placesOn(page: SidePage, kept: Kept, touched: Touched, task: Task): Promise<number[]> {
+    const { side, offset, limit } = page;
+    if (side === 'kept' && kept.places) return [...kept.places.subarray(offset, offset + limit)];
+    if (side === 'skipped' && !kept.places) return [];
+    const live = new Set(touched.loose.map(({ place }) => place));
+    const omitted = sortedPlaces([
+      touched.places.filter((place) => !live.has(place)),
+      (side === 'skipped' && kept.places) || [],
+    ]);
+    const stored = await this.stored.places(offset + limit + omitted.length, task);
+    const tail = [...live].filter((place) => place >= FIRST_TAIL_PLACE);
+    return pageWithout([stored, tail], omitted, page);
   }
 }

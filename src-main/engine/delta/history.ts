@@ -131,13 +131,14 @@ async function summariseCommits(
   const { log, listing } = versions;
   const contents = await log.commits(wanted, task, listing);
   const sound = contents.map((content) => (content instanceof LogDamage ? noActions() : content));
-  const names = new Set(
-    sound.flatMap(({ adds, removes }) => [...adds, ...removes].map(actionFileName)),
-  );
+  const namesFrom = (index: number) =>
+    new Set(
+      sound.slice(index).flatMap(({ adds, removes }) => [...adds, ...removes].map(actionFileName)),
+    );
   const before = (wanted[0] ?? 0) - 1;
   const [times, opening] = await Promise.all([
     versions.times(task),
-    isUrgent && isFarOff(listing, before) ? null : ledgerAt(versions, before, names, task),
+    isUrgent && isFarOff(listing, before) ? null : ledgerAt(versions, before, namesFrom(0), task),
   ]);
   const commits: Commit[] = [];
   const ownTimes = await times.ofEach(wanted, sound);
@@ -155,7 +156,7 @@ async function summariseCommits(
       !runningTotals &&
       listing.checkpoints.some((checkpoint) => checkpoint.version === version)
     ) {
-      runningTotals = await ledgerAt(versions, version, names, task);
+      runningTotals = await ledgerAt(versions, version, namesFrom(index + 1), task);
     }
     // A missing commit has no time of its own, so it takes that of a neighbouring commit.
     time =

@@ -1,6 +1,13 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { dayOf, hugeTable, longLogTable, manyFilesTable, ROWS_PER_FILE, timeOf } from '../tables/delta.mjs';
+import {
+  dayOf,
+  hugeTable,
+  longLogTable,
+  manyFilesTable,
+  ROWS_PER_FILE,
+  timeOf,
+} from '../tables/delta.mjs';
 import { GIGABYTE } from '../tools.mjs';
 
 /** As many as the command line asks for at a time. */
@@ -45,7 +52,7 @@ async function browse(job) {
     await call('table.status');
     const [info] = await Promise.all([call('table.info'), call('table.layout')]);
     await call('files.page', { show: 'all', offset: 0, limit: 200 });
-    await call('rows.page', { offset: 0, limit: 200 });
+    await Promise.all([call('rows.page', { offset: 0, limit: 200 }), call('rows.zonelessColumns')]);
     const [{ commits }] = await Promise.all([
       call('history.page', { limit: 200 }),
       call('history.timeline', { limit: 300 }),

@@ -254,6 +254,10 @@ test('pages, totals, layout, history and differences are the same', async () => 
     ['kept', 9999],
   ])
     await agreed('files.page', { where: 'id > 5', show, offset, limit: 40 });
+  for (const where of [undefined, 'false', "region = 'eu' AND id < 5", "region = 'nowhere'"])
+    for (const show of ['all', 'kept', 'skipped'])
+      await agreed('files.page', { where, show, offset: where ? 0 : 45, limit: 60 });
+  await agreed('files.page', { where: "region = 'eu'", show: 'skipped', offset: 1700, limit: 200 });
   const { files, total } = await agreed('files.page', { show: 'all', offset: 0, limit: 10_000 });
   expect(total).toBe(FILES + 19);
   expect(await table.call('table.info')).toMatchObject({ files: total });
@@ -331,6 +335,8 @@ test('damage is reported, and never summed over', async () => {
   await checkpointFile(table, name, state.slice(1500).with(9, { add: { path: 'sizeless' } }));
   for (const call of [
     () => table.call('files.page', page),
+    () => table.call('files.page', { ...page, where: "region = 'eu'" }),
+    () => table.call('files.page', { ...page, where: undefined }),
     () => table.call('table.layout'),
     () => table.plan({ kind: 'restore', to: '2' }),
   ])
@@ -395,16 +401,15 @@ test('with very many files, a plan checks those that return and applying checks 
   });
 });
 
-test('marks reuse one check of very many files, and still see a clean-up at once', async () => {
+test('marks on very many files claim only what they checked, and see a clean-up at once', async () => {
   const { table, asked } = await veryManyFiles();
   const marks = async () =>
     (await restorableVersions(table.context, table.table, ['1', '2', '3'], UNATTENDED)).map(
       ({ state }) => state,
     );
-  expect(await marks()).toEqual(['restorable', 'restorable', 'restorable']);
-  asked.length = 0;
+  expect(await marks()).toEqual(['partly-checked', 'partly-checked', 'partly-checked']);
   for (const name of ['returning', 'late']) rmSync(join(table.path, name));
-  expect(await marks()).toEqual(['blocked', 'restorable', 'blocked']);
+  expect(await marks()).toEqual(['blocked', 'partly-checked', 'blocked']);
   expect(asked.length).toBeLessThan(10);
 });
 

@@ -8,6 +8,8 @@ import type { FileSums } from './sums';
 export const PATH = '"add".path';
 export const SIZE = '"add".size';
 export const IS_ADD = `${PATH} IS NOT NULL`;
+/** An `add` that `toAdd` refuses. */
+export const IS_INVALID = `(${SIZE} IS NULL OR ${PATH} = '')`;
 
 /** A row's "place" is its position across all of a checkpoint's parts. A double holds it. */
 export const PLACES_PER_PART = 2 ** 32;
@@ -31,6 +33,13 @@ export function around(first: number, last: number): string {
   return `${parts} AND file_row_number BETWEEN ${first % PLACES_PER_PART} AND ${last % PLACES_PER_PART}`;
 }
 
+/** The condition that leaves out the rows at these places. */
+export async function notAt(session: Session, places: number[]): Promise<string> {
+  if (places.length === 0) return 'true';
+  const rows = places.map((place) => [place]);
+  return `${PLACE} NOT IN (FROM ${await session.temporaryTable('place DOUBLE', rows)})`;
+}
+
 /** The aggregates that `toSums` reads, over the columns `size` and `live`. */
 export const SUMS = 'count(*), sum(size), sum(live), count(*) - count(live)';
 
@@ -52,6 +61,10 @@ export class AddColumns {
 
   get stats(): string {
     return `CAST(${this.member('stats')} AS VARCHAR)`;
+  }
+
+  get partition(): string {
+    return this.member('partitionValues');
   }
 
   /** Matches `liveRecords`. */

@@ -14,6 +14,7 @@ import {
   around,
   FILE_NAME,
   IS_ADD,
+  IS_INVALID,
   namedIn,
   PLACE,
   SIZE,
@@ -59,18 +60,37 @@ const FIRST_FILES = 64;
 /** Up to this many files, reading them all in one query is as fast as any optimisation. */
 export const FEW_FILES = 2048;
 const REMEMBERED_NAMES = 50_000;
+/** Enough for the pages that are scrolled to first. */
+const FIRST_PLACES = 16_384;
+/** With this many groups, grouping would cost about as much as reading the files one by one. */
+export const MOST_GROUPS = 200_000;
 
 export interface PlacedAdd {
   place: number;
   add: Add;
 }
 
+export interface StoredSums extends FileSums {
+  /** Whether some file has no path or size. Reading that file then fails, and says which it is. */
+  hasInvalid: boolean;
+}
+
+/** The partition values of some files. */
+export interface StoredPartition {
+  values: Add['partitionValues'];
+  /** DuckDB's hash of the values. Other partitions may share it. */
+  hash: bigint;
+}
+
 /** The `add` actions in a checkpoint's Parquet files. Only those asked for become objects. */
 export class CheckpointAdds {
-  readonly #sums = new Cache<FileSums>(1);
+  readonly #sums = new Cache<StoredSums>(1);
+  readonly #places = new Cache<Float64Array>(2);
+  readonly #partitions = new Cache<StoredPartition[] | undefined>(1);
   readonly #parsedStats = new Cache<string>(1);
   /** Caches searches by file name, including those that found nothing. */
   #byName = new Map<string, PlacedAdd[]>();
+  #searching: Promise<void> | undefined;
   /** Files whose paths DuckDB cannot decode, by place. Every search by name includes them. */
   readonly #undecodable = new Map<number, PlacedAdd>();
 
@@ -105,14 +125,13 @@ export class CheckpointAdds {
   /** Exactly the files that `namedIn` selects, in order of place. */
   async named(names: Set<string>, task: Task): Promise<PlacedAdd[]> {
     if (names.size === 0) return [];
+    // Views ask for the same names at once, so each waits for what the running search finds.
+    while (this.#searching) await this.#searching.catch(() => undefined);
     const known = this.#byName;
     const unknown = new Set([...names].filter((name) => !known.has(name)));
     if (unknown.size > 0) {
-      const found = new Map([...unknown].map((name): [string, PlacedAdd[]] => [name, []]));
-      for (const placed of await this.#search(unknown, task))
-        found.get(actionFileName(placed.add))?.push(placed);
-      for (const [name, files] of found) known.set(name, files);
-      if (known.size > REMEMBERED_NAMES) this.#byName = new Map();
+      this.#searching = this.#learn(unknown, task).finally(() => (this.#searching = undefined));
+      await this.#searching;
     }
     return [...names]
       .flatMap((name) => known.get(name) ?? [])
@@ -121,15 +140,67 @@ export class CheckpointAdds {
       .sort((left, right) => left.place - right.place);
   }
 
-  sums(task: Task): Promise<FileSums> {
+  sums(task: Task): Promise<StoredSums> {
     return this.#sums.get('', () =>
       this.source.query(task, async (session, from) => {
-        const [row = []] = await session.rows(`
-          SELECT ${SUMS} FROM (
-            SELECT ${SIZE} AS size, ${this.columns.liveRecords} AS live FROM ${from} WHERE ${IS_ADD})`);
-        return toSums(row);
+        const files = this.inHalves(
+          `${SIZE} AS size, ${this.columns.liveRecords} AS live, ${IS_INVALID} AS invalid`,
+          from,
+        );
+        const [row = []] = await session.rows(`SELECT ${SUMS}, bool_or(invalid) FROM (${files})`);
+        return { ...toSums(row), hasInvalid: row[4] === true };
       }),
     );
+  }
+
+  /** The places of at least the first `count` files, ascending. */
+  places(count: number, task: Task): Promise<Float64Array> {
+    const limit = Math.min(this.count, count <= FIRST_PLACES ? FIRST_PLACES : Infinity);
+    return this.#places.get(String(limit), async () => {
+      const query = (from: string) => `SELECT ${PLACE} FROM ${from} WHERE ${IS_ADD} LIMIT ${limit}`;
+      const places = new Float64Array(limit);
+      let filled = 0;
+      for await (const batch of this.source.stream(task, query, ([place]) => Number(place))) {
+        places.set(batch, filled);
+        filled += batch.length;
+      }
+      return places.subarray(0, filled);
+    });
+  }
+
+  /** Every partition that has a file. Undefined if there are too many to be worth listing. */
+  partitions(task: Task): Promise<StoredPartition[] | undefined> {
+    return this.#partitions.get('', () =>
+      this.source.query(task, async (session, from) => {
+        const files = this.inHalves(`${this.columns.partition} AS partition`, from);
+        const rows = await session.rows(`
+          SELECT to_json(partition), hash(partition) FROM (${files})
+          GROUP BY partition LIMIT ${MOST_GROUPS}`);
+        if (rows.length === MOST_GROUPS) return undefined;
+        return rows.map(([json, hash]) => ({
+          values: parseJson(String(json)) as Add['partitionValues'],
+          hash: hash as bigint,
+        }));
+      }),
+    );
+  }
+
+  /** A query over the files, in no order. DuckDB reads a row group on one thread unless it is split. */
+  inHalves(select: string, from: string, condition = 'true'): string {
+    const [[first, last] = [0, 0], ...others] = this.spans;
+    const middle = Math.floor((first + last) / 2);
+    const isSplit = others.length === 0 && last - first >= FEW_FILES;
+    return (isSplit ? [around(first, middle), around(middle + 1, last)] : ['true'])
+      .map((half) => `SELECT ${select} FROM ${from} WHERE ${half} AND ${IS_ADD} AND ${condition}`)
+      .join(' UNION ALL ');
+  }
+
+  async #learn(names: Set<string>, task: Task): Promise<void> {
+    const found = new Map([...names].map((name): [string, PlacedAdd[]] => [name, []]));
+    for (const placed of await this.#search(names, task))
+      found.get(actionFileName(placed.add))?.push(placed);
+    for (const [name, files] of found) this.#byName.set(name, files);
+    if (this.#byName.size > REMEMBERED_NAMES) this.#byName = new Map();
   }
 
   async *#stream(window: string, task: Task): AsyncGenerator<Add[]> {
@@ -141,9 +212,9 @@ export class CheckpointAdds {
   /** Reads the paths alone first, since most searches find nothing. */
   #search(names: Set<string>, task: Task): Promise<PlacedAdd[]> {
     return this.source.query(task, async (session, from) => {
-      const rows = await session.rows(`
-        SELECT ${PLACE} AS place, ${FILE_NAME} IS NULL FROM ${from}
-        WHERE ${IS_ADD} AND ${await namedIn(session, names)} ORDER BY place`);
+      const select = `${PLACE} AS place, ${FILE_NAME} IS NULL`;
+      const named = this.inHalves(select, from, await namedIn(session, names));
+      const rows = await session.rows(`FROM (${named}) ORDER BY place`);
       if (rows.length === 0) return [];
       const places = rows.map(([place]) => Number(place));
       const found = await this.#fetch(session, from, places);

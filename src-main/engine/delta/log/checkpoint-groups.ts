@@ -4,14 +4,10 @@ import { itemsOf } from '../../duckdb/values';
 import type { TestedColumn } from '../../model/file-index';
 import type { Task } from '../../util/task';
 import { toAdd, type Add } from './actions';
-import { around, IS_ADD, namedIn, PATH, PLACE, SIZE, SUMS, toSums } from './add-columns';
+import { IS_INVALID, notAt, PATH, PLACE, SIZE, SUMS, toSums } from './add-columns';
 import { classifierOf, mayBeReversed, textSql } from './bound-classes';
-import type { CheckpointAdds } from './checkpoint-adds';
+import { MOST_GROUPS, type CheckpointAdds, type StoredPartition } from './checkpoint-adds';
 import type { FileSums } from './sums';
-
-/** With this many groups, grouping would cost about as much as reading the files one by one. */
-const MOST_GROUPS = 200_000;
-const HALVED_FILES = 2048;
 
 /** What the files of a group must have in common. */
 export interface GroupBy {
@@ -20,6 +16,14 @@ export interface GroupBy {
   sizeSteps?: number[];
   /** The columns whose statistics are tested. */
   columns?: TestedColumn[];
+}
+
+/** Which of a checkpoint's files are grouped. */
+export interface GroupedFiles {
+  /** The places of files that are left out. */
+  except: number[];
+  /** If given, the files of other partitions may be left out. */
+  partitions?: StoredPartition[];
 }
 
 export interface AddGroup {
@@ -104,21 +108,12 @@ function statisticsSql(columns: TestedColumn[]): StatisticsSql | undefined {
   return sql;
 }
 
-/** Two ranges of rows, since DuckDB reads a row group on one thread unless it is split. */
-function halvesOf({ spans }: CheckpointAdds): string[] {
-  const [[first, last] = [0, 0], ...others] = spans;
-  if (others.length > 0 || last - first < HALVED_FILES) return ['true'];
-  const middle = Math.floor((first + last) / 2);
-  return [around(first, middle), around(middle + 1, last)];
-}
-
-/** `named` is the condition for the files that are left out. */
 function groupsSql(
   stored: CheckpointAdds,
   grouping: GroupBy,
   statistics: StatisticsSql,
   from: string,
-  named: string,
+  condition: string,
 ): string {
   const { columns: add } = stored;
   const { paths, texts, values, keys } = statistics;
@@ -129,16 +124,16 @@ function groupsSql(
           `${add.stats} IS NULL AND ${add.member('stats_parsed')} IS NOT NULL`,
         ]
       : ['NULL', 'false'];
-  const files = halvesOf(stored).map(
-    (half) => `
-      SELECT ${PLACE} AS place, ${PATH} AS path, ${SIZE} AS size, ${add.liveRecords} AS live,
-        ${grouping.partition ? add.member('partitionValues') : 'NULL'} AS partition, ${recorded} AS recorded,
-        ${SIZE} IS NULL OR ${PATH} = '' OR ${onlyStruct} AS irregular
-      FROM ${from} WHERE ${half} AND ${IS_ADD} AND NOT ${named}`,
+  const files = stored.inHalves(
+    `${PLACE} AS place, ${PATH} AS path, ${SIZE} AS size, ${add.liveRecords} AS live,
+      ${grouping.partition ? add.partition : 'NULL'} AS partition, ${recorded} AS recorded,
+      ${IS_INVALID} OR ${onlyStruct} AS irregular`,
+    from,
+    condition,
   );
   const step = grouping.sizeSteps?.map((least) => `CAST(size >= ${least} AS INTEGER)`).join(' + ');
   return `
-    WITH files AS (${files.join(' UNION ALL ')}),
+    WITH files AS (${files}),
       texts AS (SELECT ${['*', ...texts].join(', ')} FROM files),
       valued AS (SELECT ${['*', ...values].join(', ')} FROM texts)
     SELECT ${SUMS}, bool_or(irregular), min(place), min(size), arg_min(path, place), to_json(partition),
@@ -148,21 +143,26 @@ function groupsSql(
 
 /**
  * Has DuckDB group a checkpoint's files by partition, size or statistics, so that the caller can
- * test one sample for each group. Files named in `except` are left out. Returns undefined if there
- * would be too many groups, or if SQL cannot classify some file. The caller must then read the
- * files one by one.
+ * test one sample for each group. Returns undefined if there would be too many groups, or if SQL
+ * cannot classify some file. The caller must then read the files one by one.
  */
 export async function groupAdds(
   stored: CheckpointAdds,
   grouping: GroupBy,
-  except: Set<string>,
+  { except, partitions }: GroupedFiles,
   task: Task,
 ): Promise<AddGroup[] | undefined> {
   const statistics = statisticsSql(grouping.columns ?? []);
   if (!statistics) return undefined;
   return stored.source.query(task, async (session, from) => {
+    const conditions = [await notAt(session, except)];
+    if (partitions) {
+      const hashes = partitions.map(({ hash }) => [hash]);
+      const wanted = await session.temporaryTable('hash UBIGINT', hashes);
+      conditions.push(`hash(${stored.columns.partition}) IN (FROM ${wanted})`);
+    }
     const rows = await session.rows(
-      groupsSql(stored, grouping, statistics, from, await namedIn(session, except)),
+      groupsSql(stored, grouping, statistics, from, conditions.join(' AND ')),
     );
     if (rows.length === MOST_GROUPS || rows.some((row) => row[4] === true)) return undefined;
     return rows.map((row) => {

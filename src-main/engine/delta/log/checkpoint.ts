@@ -40,15 +40,12 @@ async function readState(session: Session, from: string, columns: Members): Prom
   const actions = noActions();
   const kinds = STATE_COLUMNS.filter((kind) => columns.has(kind));
   if (kinds.length === 0) return actions;
-  const rows = await session.rows(`
-    SELECT ${kinds.map((kind) => `to_json(${kind})`).join(', ')} FROM ${from}
-    WHERE ${kinds.map((kind) => `${kind} IS NOT NULL`).join(' OR ')}`);
-  for (const row of rows) {
-    kinds.forEach((kind, index) => {
-      const body = row[index];
-      if (typeof body === 'string') collectAction(actions, kind, parseJson(body));
-    });
-  }
+  // A scan for each kind, since DuckDB reads a row group on one thread.
+  const scans = kinds.map(
+    (kind) => `SELECT '${kind}', to_json(${kind}) FROM ${from} WHERE ${kind} IS NOT NULL`,
+  );
+  for (const [kind, body] of await session.rows(scans.join(' UNION ALL ')))
+    collectAction(actions, String(kind), parseJson(String(body)));
   return actions;
 }
 

@@ -28,11 +28,11 @@ export function tally(sums: FileSums, add: Add, sign: 1 | -1): void {
   sums.uncounted += rows === null ? sign : 0;
 }
 
-export function addSums(sums: FileSums, more: FileSums): void {
-  sums.files += more.files;
-  sums.bytes += more.bytes;
-  sums.rows += more.rows;
-  sums.uncounted += more.uncounted;
+export function addSums(sums: FileSums, more: FileSums, sign: 1 | -1 = 1): void {
+  sums.files += sign * more.files;
+  sums.bytes += sign * more.bytes;
+  sums.rows += sign * more.rows;
+  sums.uncounted += sign * more.uncounted;
 }
 
 export function toTotals({ files, bytes, rows, uncounted }: FileSums): Totals {
