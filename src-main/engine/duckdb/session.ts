@@ -13,13 +13,19 @@ import {
 } from '@duckdb/node-api';
 import { LakewrightError, messageOf } from '../../contract/errors';
 import { scratchFailureIn } from '../storage/scratch';
+import { sumOf } from '../util/collections';
+import { LIMITS } from '../util/limits';
 import { pause } from '../util/pause';
 import type { Task } from '../util/task';
 import { DeferredRelations, type Binding } from './deferred';
 import { registerJsFunctions } from './js-functions';
+import { ParquetGuard } from './parquet-guard';
+import { SizedChunk } from './row-sizes';
+import { literalSql } from './sql';
 
 const CHUNK_ROWS = 2048;
 const POLL_MILLISECONDS = 100;
+const OUT_OF_MEMORY = /^(Out of Memory Error|(Invalid Error: )?std::bad_alloc)/;
 
 export interface RowStream {
   names: string[];
@@ -59,6 +65,7 @@ export class Session {
   readonly #explainers: Explainer[] = [];
   /** Streams that may still hold copies in the cache. */
   readonly #unfinished = new Set<AsyncGenerator<Binding>>();
+  readonly #parquet: ParquetGuard;
   readonly deferred = new DeferredRelations({
     run: (sql) => this.#plainly(sql),
     plan: (sql) => this.#plan(sql),
@@ -75,15 +82,31 @@ export class Session {
     private readonly functions: Set<string>,
     /** A fresh local path that is removed when the database closes. */
     readonly scratchPath: () => Promise<string>,
-  ) {}
+  ) {
+    // The failure is caught inside the guard, so that no explainer is spent on it.
+    this.#parquet = new ParquetGuard(task, (sql, path) =>
+      this.#guard(() =>
+        connection.runAndReadAll(sql, [path]).then(
+          (result) => result.getRows()[0]?.[0],
+          () => undefined,
+        ),
+      ),
+    );
+  }
 
   async run(sql: string, values?: DuckDBValue[]): Promise<void> {
     await this.#once(sql, values, (bound) => this.connection.run(bound, values));
   }
 
   async rows(sql: string, values?: DuckDBValue[]): Promise<DuckDBValue[][]> {
-    const read = (bound: string) => this.connection.runAndReadAll(bound, values);
-    return (await this.#once(sql, values, read)).getRows();
+    const chunks = await this.#once(sql, values, async (bound) => {
+      const result = await this.connection.run(bound, values);
+      const types = result.columnTypes();
+      return (await result.fetchAllChunks()).map((chunk) => new SizedChunk(chunk, types));
+    });
+    if (sumOf(chunks, ({ bytes }) => bytes) > LIMITS.resultBytes)
+      throw this.#parquet.refusal('resultBytes');
+    return chunks.flatMap((chunk) => [...this.#batchesOf(chunk)].flat());
   }
 
   /** Keeps a query's rows as a new table. Other sessions can read one that is not `TEMP`. */
@@ -160,11 +183,22 @@ export class Session {
 
   /** SQL for a list of local files to pass to a reader. In this form, `*` and `[` are no globs. */
   async fileList(paths: string[]): Promise<string> {
+    const corrupt = await this.#parquet.checkFooters(paths);
+    // The query then fails as it does on any other corrupt footer.
+    if (corrupt !== undefined)
+      return `error(${literalSql({ kind: 'string' }, `A count is corrupt in the footer of file '${corrupt}'`)})`;
     const name = this.freshName('files');
     const files = listValue(paths.map((filename) => structValue({ filename })));
     const type = LIST(STRUCT({ filename: VARCHAR }));
     await this.#guard(() => this.connection.run(`SET VARIABLE ${name} = $1`, [files], [type]));
     return `getvariable('${name}')`;
+  }
+
+  /** `fileList`, for Parquet files whose rows are read and not only their footers. */
+  async parquetList(paths: string[]): Promise<string> {
+    const files = await this.fileList(paths);
+    await this.#parquet.checkRepeats(paths);
+    return files;
   }
 
   /** Loads rows into a new temporary table, and gives its name. `columns` is SQL. */
@@ -251,15 +285,22 @@ export class Session {
 
   async *#drain(result: DuckDBResult): AsyncGenerator<DuckDBValue[][]> {
     try {
-      for (;;) {
+      for (const types = result.columnTypes(); ;) {
         const chunk = await this.#guard(() => result.fetchChunk());
         if (!chunk || chunk.rowCount === 0) break;
-        yield chunk.getRows();
+        for (const rows of this.#batchesOf(new SizedChunk(chunk, types))) {
+          yield rows;
+          this.#throwIfStopped();
+        }
       }
       this.#throwIfStopped();
     } finally {
       result.closeSync();
     }
+  }
+
+  #batchesOf(chunk: SizedChunk): Generator<DuckDBValue[][]> {
+    return chunk.batches(() => this.#parquet.refusal('rowBytes'));
   }
 
   #ready(sql: string): string {
@@ -294,6 +335,7 @@ export class Session {
       const [message = ''] = messageOf(error).split(/\s*Stack Trace:/);
       const noRoom = scratchFailureIn(message);
       if (noRoom) throw noRoom;
+      if (OUT_OF_MEMORY.test(message)) throw this.#parquet.refusal('memoryShare');
       // The explainers are removed first, since their own queries may fail too.
       for (const explain of this.#explainers.splice(0)) {
         const explained = await explain(message);

@@ -13,6 +13,7 @@ import {
 import { LakewrightError } from '../../contract/errors';
 import type { Cell, RowBatch } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
+import { PastLimit } from '../util/limits';
 import { arrowStreams, isReaderFailure } from './parquet-wasm';
 
 /** Laid out directly, since Arrow's builders take longer to start than a page takes to read. */
@@ -68,7 +69,7 @@ export async function* arrowFile(path: string, signal: AbortSignal): AsyncGenera
       yield sink.take();
     }
   } catch (cause) {
-    if (!isReaderFailure(cause)) throw cause;
+    if (!isReaderFailure(cause) && !(cause instanceof PastLimit)) throw cause;
     throw new LakewrightError('unsupported', 'These rows are too large to convert to Arrow.', {
       cause,
       hint: 'Export as Parquet instead.',

@@ -7,7 +7,7 @@ import { arrowStreams, isReaderFailure } from './parquet-wasm';
 
 /** Failures on files that other engines may still read, such as LZO or encrypted ones. */
 const NOT_DAMAGE =
-  /^(Out of Memory|Not implemented|Permission|Conversion|Binder) Error|supported|encrypt|not UTF-8/i;
+  /^(Not implemented|Permission|Conversion|Binder) Error|supported|encrypt|not UTF-8/i;
 
 /** Failures that show a breach of the Parquet format, whatever a lenient reader makes of it. */
 const MALFORMED =
@@ -58,7 +58,7 @@ export async function decodeStored(
   path: string,
   text: 'strict' | 'replace',
 ): Promise<{ rows: number } | { reason: string; isCorrupt: boolean }> {
-  const reader = `read_parquet(${await session.fileList([path])}, hive_partitioning = false, utf8_validation = '${text}')`;
+  const reader = `read_parquet(${await session.parquetList([path])}, hive_partitioning = false, utf8_validation = '${text}')`;
   try {
     const [row] = await session.rows(`SELECT count(*), max(hash(COLUMNS(*))) FROM ${reader}`);
     return { rows: Number(row?.[0]) };

@@ -3,12 +3,13 @@ import type { Session } from '../duckdb/session';
 import { FILE_COLUMN } from '../duckdb/sql';
 import { readableFields, type Schema } from '../model/schema';
 import type { WrittenColumn } from '../model/writing';
+import { PastLimit } from '../util/limits';
 import { decodeStored, isMalformed, isQueryFailure, reasonOf } from './corruption';
 import { fileRelation, type LocalFile } from './file-relation';
 import { measurementOf } from './measurement';
 
 /** Failures of the machine's, which say nothing about the file. */
-const NOT_THE_FILE = /^(?:Out of Memory|Permission) Error|Cannot open file/i;
+const NOT_THE_FILE = /^Permission Error|Cannot open file/i;
 
 export type Decoded =
   | { rows: number; columns: WrittenColumn[] }
@@ -32,6 +33,11 @@ async function measureAll(session: Session, files: LocalFile[], schema: Schema) 
     const [count = 0, ...results] = byFile.get(index) ?? [];
     return { rows: Number(count), columns: measurement.read(results) };
   });
+}
+
+function declinedAtLimit(error: unknown): Decoded {
+  if (!(error instanceof PastLimit)) throw error;
+  return { fault: 'declined', reason: `It ${error.predicate}`, isMalformed: false };
 }
 
 /** Tells a damaged file from one that merely failed to read as the table's. */
@@ -60,10 +66,14 @@ export async function decodeFiles(
   try {
     return await measureAll(session, files, schema);
   } catch (error) {
-    if (!isQueryFailure(error) && !hasCode(error, 'broken-table')) throw error;
+    const isPastLimit = error instanceof PastLimit;
+    if (!isPastLimit && !isQueryFailure(error) && !hasCode(error, 'broken-table')) throw error;
     if (NOT_THE_FILE.test(error.message)) throw error;
     const [only] = files;
-    if (only && files.length === 1) return [await judged(session, only.path, error)];
+    if (only && files.length === 1) {
+      if (isPastLimit) return [declinedAtLimit(error)];
+      return [await judged(session, only.path, error).catch(declinedAtLimit)];
+    }
     const half = Math.ceil(files.length / 2);
     return [
       ...(await decodeFiles(session, files.slice(0, half), schema)),

@@ -117,7 +117,7 @@ function childColumns(node: ParquetNode, type: DuckDBType): StoredColumn[] {
 /** SQL that reads files as they are: partition values come from metadata, not folder names. */
 export async function readParquetSql(session: Session, paths: string[]): Promise<string> {
   // Footer bounds leave NaN out, so without `can_have_nan` a filter could pass over such rows.
-  return `read_parquet(${await session.fileList(paths)}, hive_partitioning = false, can_have_nan = true)`;
+  return `read_parquet(${await session.parquetList(paths)}, hive_partitioning = false, can_have_nan = true)`;
 }
 
 export async function storedColumns(

@@ -4,7 +4,9 @@ import { createRequire } from 'node:module';
 import type * as Threads from 'node:worker_threads';
 import { Worker } from 'node:worker_threads';
 import type * as ParquetWasm from 'parquet-wasm/node';
+import { originOf } from '../storage/cache';
 import type { ByteRange, Storage } from '../storage/storage';
+import { PastLimit } from '../util/limits';
 
 const require = createRequire(import.meta.url);
 /** Loading it compiles 5 MB of WebAssembly, so it waits for the first use. */
@@ -12,16 +14,29 @@ const PACKAGE = 'parquet-wasm/node';
 
 export const parquetWasm = () => require(PACKAGE) as typeof ParquetWasm;
 
+/**
+ * Running out of its 4 GiB is the same panic as a bad page. A buffer that it cannot double has
+ * taken at least this much.
+ */
+const CROWDED_MIB = 1024;
+
 /** Columns are dotted paths. */
 type Portion = Pick<ParquetWasm.ReaderOptions, 'columns' | 'rowGroups'>;
 
 /** Runs from its source text in a thread of its own, so it can use nothing but its arguments. */
 async function postBatches(
-  { ParquetFile }: typeof ParquetWasm,
+  { ParquetFile, wasmMemory }: typeof ParquetWasm,
   fs: typeof FileSystem,
   { parentPort, workerData }: typeof Threads,
 ): Promise<void> {
-  const { path, only } = workerData as { path: string; only?: Portion };
+  const { path, only, usedMib } = workerData as {
+    path: string;
+    only?: Portion;
+    usedMib: Uint32Array;
+  };
+  process.on('uncaughtExceptionMonitor', () => {
+    usedMib[0] = wasmMemory().buffer.byteLength / 2 ** 20;
+  });
   const handle = fs.openSync(path, 'r');
   const { size } = fs.fstatSync(handle);
   const slice = (start: number, end: number) => ({
@@ -58,7 +73,9 @@ export async function* arrowStreams(
 ): AsyncGenerator<Uint8Array> {
   const modules = [require.resolve(PACKAGE), 'node:fs', 'node:worker_threads'];
   const code = `(${postBatches.toString()})(...${JSON.stringify(modules)}.map(require))`;
-  const worker = new Worker(code, { eval: true, execArgv: [], workerData: { path, only } });
+  const usedMib = new Uint32Array(new SharedArrayBuffer(4));
+  const workerData = { path, only, usedMib };
+  const worker = new Worker(code, { eval: true, execArgv: [], workerData });
   try {
     for await (const [bytes] of on(worker, 'message', { signal })) {
       if (bytes === null) return;
@@ -67,7 +84,8 @@ export async function* arrowStreams(
     }
   } catch (error) {
     signal.throwIfAborted();
-    throw error;
+    if ((usedMib[0] ?? 0) < CROWDED_MIB) throw error;
+    throw new PastLimit('memoryShare', `A read of ${originOf(path)}`, originOf(path));
   } finally {
     await worker.on('error', () => undefined).terminate();
   }

@@ -24,6 +24,16 @@ interface Copy {
   readers: Set<symbol | undefined>;
 }
 
+/** The location of each copy that is in use, by its path. */
+const origins = new Map<string, string>();
+
+/** The name that the user knows a local file by, which may be a copy. */
+export const originOf = (path: string): string => origins.get(path) ?? path;
+
+function forgetOrigin({ path }: Copy): void {
+  path.then((found) => origins.delete(found)).catch(() => undefined);
+}
+
 /** The copies that running work may be reading. */
 interface Lease {
   folder: Promise<string>;
@@ -104,7 +114,7 @@ export class FileCache implements CopyCache {
   }
 
   /** The path of the copy `name`. If there is none, `fill` writes one of about `size` bytes. */
-  async get(name: string, size: number, fill: Fill): Promise<string> {
+  async get(name: string, size: number, fill: Fill, origin?: string): Promise<string> {
     this.requireRoom(size);
     const root = await this.#open();
     const lease = this.#leaseIn(root);
@@ -121,6 +131,7 @@ export class FileCache implements CopyCache {
     const path = known?.path.catch(fetch) ?? fetch();
     const readers = (known?.readers ?? new Set<symbol | undefined>()).add(this.#batch.getStore());
     lease.copies.set(name, { path, size: known?.size ?? size, readers });
+    if (origin) path.then((found) => origins.set(found, origin)).catch(() => undefined);
     return path.catch((error: unknown) => {
       throw this.#explained(error);
     });
@@ -202,8 +213,10 @@ export class FileCache implements CopyCache {
     const lease = this.#lease;
     if (!lease) return;
     const unread: Promise<void>[] = [];
-    for (const [name, { path, size, readers }] of lease.copies) {
+    for (const [name, copy] of lease.copies) {
+      const { path, size, readers } = copy;
       if (!readers.delete(batch) || readers.size > 0) continue;
+      forgetOrigin(copy);
       lease.copies.delete(name);
       lease.bytes -= size;
       unread.push(path.then(discard));
@@ -213,6 +226,7 @@ export class FileCache implements CopyCache {
 
   #release(): void {
     const folder = this.#lease?.folder;
+    this.#lease?.copies.forEach(forgetOrigin);
     this.#lease = undefined;
     // Async context tracking slows every promise while it is enabled.
     this.#batch.disable();

@@ -71,8 +71,11 @@ export class RoutedStorage implements Storage {
       const ranges = hasWhole ? undefined : options.ranges;
       // Reading a whole copy that is there already takes no more room than the ranges would.
       const size = options.ranges?.reduce((total, { length }) => total + length, 0) ?? entry.size;
-      return this.cache.get(bucket.copyName(key, entry, ranges), size, (file) =>
-        bucket.download(key, entry, file, { ...options, ranges }),
+      return this.cache.get(
+        bucket.copyName(key, entry, ranges),
+        size,
+        (file) => bucket.download(key, entry, file, { ...options, ranges }),
+        location,
       );
     });
   }
@@ -90,7 +93,7 @@ export class RoutedStorage implements Storage {
     const name = createHash('sha256')
       .update(JSON.stringify([origin, form]))
       .digest('hex');
-    return this.cache.get(name, entry.size, (_file, path) => make(path));
+    return this.cache.get(name, entry.size, (_file, path) => make(path), location);
   }
 
   async downloadSize(files: KnownFile[]): Promise<number> {

@@ -33,6 +33,16 @@ export const LIMITS = {
   queryBytes: MIB / 2,
   /** In one deletion vector, where six bytes can stand for 65,536 rows. */
   deletedRows: 100_000_000,
+  /** Schema elements, row groups and column chunks in a Parquet footer. Each takes up to 1 KB. */
+  footerEntries: 2_000_000,
+  /** What 2,048 rows of a Parquet file repeat, from dictionaries or as runs in lists. */
+  repeatedBytes: 1024 * MIB,
+  /** One row as JavaScript values. V8 has no longer string. */
+  rowBytes: 512 * MIB,
+  /** The rows of a query that are all held at once, as a page's are. */
+  resultBytes: 1024 * MIB,
+  /** DuckDB's share of the machine's memory. It does not count the copy that it makes of a result. */
+  memoryShare: 0.5,
 } as const;
 
 export type Limit = keyof typeof LIMITS;
@@ -51,21 +61,35 @@ const EXCESSES: Record<Limit, (most: number) => string> = {
   documentBytes: (most) => `is larger than ${bytes(most)}`,
   queryBytes: (most) => `is larger than ${bytes(most)}`,
   deletedRows: (most) => `deletes more than ${count(most)} rows of one file`,
+  footerEntries: (most) => `has more than ${count(most)} entries in its footer`,
+  repeatedBytes: (most) => `repeats more than ${bytes(most)} of values within 2,048 rows`,
+  rowBytes: (most) => `gives a row larger than ${bytes(most)}`,
+  resultBytes: (most) => `gives more than ${bytes(most)} of rows at once`,
+  memoryShare: () => 'needs more than its share of memory',
 };
+
+/** These depend on what was asked, and not only on the input. */
+const QUERY_LIMITS: Limit[] = ['rowBytes', 'resultBytes', 'memoryShare'];
 
 /** Input past a limit may be valid. It is never damage, so no repair may replace or drop it. */
 export class PastLimit extends LakewrightError {
+  /** The sentence without its subject. */
+  readonly predicate: string;
+
   /** `subject` starts the sentence, as "The schema" does. */
   constructor(
     readonly limit: Limit,
     subject = 'The input',
     path?: string,
   ) {
-    const excess = EXCESSES[limit](LIMITS[limit]);
-    super('unsupported', `${subject} ${excess}, which is past Lakewright's limit.`, {
+    const predicate = `${EXCESSES[limit](LIMITS[limit])}, which is past Lakewright's limit.`;
+    super('unsupported', `${subject} ${predicate}`, {
       path,
-      hint: 'That does not mean that it is damaged. Read it with the tool that wrote it.',
+      hint: QUERY_LIMITS.includes(limit)
+        ? 'That is no sign of damage. Ask for fewer columns or rows, or use another engine.'
+        : 'That does not mean that it is damaged. Read it with the tool that wrote it.',
     });
+    this.predicate = predicate;
   }
 }
 

@@ -83,7 +83,7 @@ export class CheckpointSource {
     const paths = await this.paths();
     // A row group can have a million files, and a prefetch holds its whole columns in memory.
     await session.run('SET SESSION disable_parquet_prefetching = true');
-    return `read_parquet(${await session.fileList(paths)}, hive_partitioning = false, union_by_name = true)`;
+    return `read_parquet(${await session.parquetList(paths)}, hive_partitioning = false, union_by_name = true)`;
   }
 
   /** A refusal by storage or a cancel is not damage. */

@@ -68,7 +68,7 @@ export class PositionReader {
         ]);
         return session.rows(`
           SELECT CAST(file_path AS VARCHAR), list(CAST(pos AS DOUBLE))
-          FROM read_parquet(${await session.fileList(paths)}, hive_partitioning = false)
+          FROM read_parquet(${await session.parquetList(paths)}, hive_partitioning = false)
           GROUP BY file_path`);
       });
       return new Map(

@@ -11,6 +11,7 @@ import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import { inBatch } from '../../storage/storage';
 import { sumOf } from '../../util/collections';
+import { PastLimit, rethrowPastLimit } from '../../util/limits';
 import type { CommitFix, FileCheckInput } from './commit-fix';
 import { rewriteOf } from './rewriting';
 
@@ -62,6 +63,7 @@ async function sortRowGroups(
       if (last && last.firstRow + last.rows === part.firstRow) last.rows += rows;
       else groups.sound.push(part);
     } catch (error) {
+      rethrowPastLimit(error, 'file', file.location);
       if (hasCode(error, 'broken-table', 'unsupported')) return { ...groups, sound: [] };
       groups.spoilt++;
       groups.isInDoubt ||= !(await isCorrupt(path, reasonOf(error, path), session.task, index));
@@ -117,7 +119,10 @@ export async function keepingSoundRowGroups(
       },
     };
   };
-  return inBatch(storage, () => database.withSession(task, work));
+  return inBatch(storage, () => database.withSession(task, work)).catch((error: unknown) => {
+    if (!(error instanceof PastLimit)) throw error;
+    return `Some of its rows may be sound, so no repair gives it up. It ${error.predicate}`;
+  });
 }
 
 /** The live rows outside the sound parts. Null where that depends on their values. */

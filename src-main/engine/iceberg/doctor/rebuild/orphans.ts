@@ -13,6 +13,7 @@ import { notAmong } from '../../../storage/portability';
 import { notSkipped } from '../../../storage/skipped';
 import { visibleFiles } from '../../../storage/walk';
 import { mapBounded } from '../../../util/concurrency';
+import { rethrowPastLimit } from '../../../util/limits';
 import type { Task } from '../../../util/task';
 import { partitionKey, type ManifestEntry } from '../../manifests/entry';
 import { Content, FILE_PATH_FIELD, type ContentFile } from '../../manifests/layout';
@@ -98,6 +99,7 @@ export class OrphanReader {
         : this.#parquet(location, file));
       return found.map((one) => ({ ...one, location, modified: entry.modified }));
     } catch (error) {
+      rethrowPastLimit(error, 'file', location);
       if (hasCode(error, 'broken-table', 'unsupported')) return [];
       const reason = reasonOf(error, location);
       const path = await this.state.services.storage.localPath(location);
