@@ -3,8 +3,10 @@ import type { PartitionValue, Totals } from './tables';
 export interface DeleteInfo {
   /** For example "Deletion vector" or "Equality deletes". */
   kind: string;
-  /** Null for a vector stored inline. */
+  /** Null for a vector stored inline, and where `files` is set. */
   path: string | null;
+  /** Set for equality delete files that are too many to name: how many this entry stands for. */
+  files?: number;
   bytes: number;
   /** How many of the data file's rows it removes, where metadata says. */
   rows: number | null;

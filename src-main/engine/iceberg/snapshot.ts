@@ -1,6 +1,6 @@
 import type { MetadataPage } from '../../contract/history';
 import type { Fact, FeatureInfo, Ref, Totals } from '../../contract/tables';
-import type { FileChanges } from '../model/data-file';
+import { fileKey, type DataFile, type FileChanges } from '../model/data-file';
 import type { FileFilter } from '../model/file-index';
 import { addFile, collectFiles, compareFiles, emptyTotals } from '../model/file-sets';
 import type { Schema } from '../model/schema';
@@ -9,12 +9,13 @@ import type { FileLayout, WriteOperation } from '../model/writing';
 import { pause } from '../util/pause';
 import type { Task } from '../util/task';
 import { describeFacts, describeFeatures, describeRefs } from './describe';
-import { IcebergDataFile, MetricsReader } from './files/data-file';
-import { DeleteIndex, withoutSame } from './files/delete-index';
+import { entryOf, IcebergDataFile, MetricsReader } from './files/data-file';
+import { DeleteIndex, isByEquality, listingOf, withoutSame } from './files/delete-index';
 import { IcebergFileIndex } from './files/file-index';
 import { keptRowIds, lineageOf } from './files/lineage';
 import { fileLayout } from './files/new-files';
 import { inWriteMode } from './files/row-marker';
+import type { EqualityChanges } from './history/equality-history';
 import { metadataChildren } from './history/metadata-tree';
 import type { ManifestEntry } from './manifests/entry';
 import { holdsDeletes, type ManifestFile } from './manifests/layout';
@@ -34,11 +35,22 @@ import type { TableState } from './state';
 /** One manifest can hold all of a table's files, and callers cannot pause within a batch. */
 const BATCH_FILES = 2048;
 
+/** Which deletes files are given. A history keeps equality deletes apart. */
+type DeleteKinds = 'all' | 'positions';
+
+const ofKinds = (kinds: DeleteKinds, entries: ManifestEntry[]) =>
+  kinds === 'all' ? entries : entries.filter((entry) => !isByEquality(entry));
+
 /** A snapshot, and how it was reached. */
 export interface SelectedSnapshot {
   record: SnapshotRecord | null;
   /** The branch whose head it is. A branch is read with the current schema, and can be written. */
   branch: string | null;
+}
+
+export interface StepChanges {
+  files: FileChanges;
+  equalities: EqualityChanges;
 }
 
 export class IcebergSnapshot implements Snapshot {
@@ -61,7 +73,7 @@ export class IcebergSnapshot implements Snapshot {
   readonly refusals: Refusals;
   readonly needsCatalog: boolean;
   readonly index: IcebergFileIndex;
-  #deletes: DeleteIndex | undefined;
+  readonly #deletes = new Map<DeleteKinds, DeleteIndex>();
 
   private constructor(
     readonly state: TableState,
@@ -135,36 +147,68 @@ export class IcebergSnapshot implements Snapshot {
     return { ...layout, writeConstraints: { ...layout.writeConstraints, lineage } };
   }
 
-  /** In a manifest that both sides share, only a file whose deletes differ holds other rows. */
   async changesTo(other: IcebergSnapshot, task: Task): Promise<FileChanges> {
+    const { before, after } = await this.#differing(other, 'all', task);
+    return compareFiles(before, after);
+  }
+
+  /** The changes from `parent`, or from an empty table, as a `FileStep` has them. */
+  async stepFrom(parent: IcebergSnapshot | null, task: Task): Promise<StepChanges> {
+    if (!parent) {
+      const files = this.#filesIn(this.dataManifests, task, 'positions');
+      const deletes = await collectLiveEntries(this.state, this.deleteManifests, task);
+      return {
+        files: { added: await collectFiles(files), removed: [] },
+        equalities: { added: deletes.filter(isByEquality), removed: [] },
+      };
+    }
+    const { before, after, added, removed } = await parent.#differing(this, 'positions', task);
+    const keyOf = (file: DataFile) => `${listingOf(entryOf(file))}\0${fileKey(file)}`;
+    return {
+      files: compareFiles(before, after, keyOf),
+      equalities: { added: added.filter(isByEquality), removed: removed.filter(isByEquality) },
+    };
+  }
+
+  /**
+   * The data files that may differ, and the delete files that do. In a manifest that both sides
+   * share, only a file whose deletes differ holds other rows.
+   */
+  async #differing(other: IcebergSnapshot, kinds: DeleteKinds, task: Task) {
     const ownDeletes = (side: IcebergSnapshot, { deleteManifests }: IcebergSnapshot) =>
       collectLiveEntries(side.state, withoutShared(side.deleteManifests, deleteManifests), task);
     const [ours, theirs] = [await ownDeletes(this, other), await ownDeletes(other, this)];
+    const [removed, added] = [withoutSame(ours, theirs), withoutSame(theirs, ours)];
     const changed = [
-      new DeleteIndex(this.state, this.schemaJson, withoutSame(ours, theirs)),
-      new DeleteIndex(other.state, other.schemaJson, withoutSame(theirs, ours)),
+      new DeleteIndex(this.state, this.schemaJson, ofKinds(kinds, removed)),
+      new DeleteIndex(other.state, other.schemaJson, ofKinds(kinds, added)),
     ].filter(({ isEmpty }) => !isEmpty);
     const candidates = (side: IcebergSnapshot, { dataManifests }: IcebergSnapshot) => {
       const own = new Set(withoutShared(side.dataManifests, dataManifests));
       const mayDiffer = (entry: ManifestEntry, manifest: ManifestFile) =>
         own.has(manifest) || changed.some((deletes) => deletes.mayApplyTo(entry));
       const manifests = changed.length > 0 ? side.dataManifests : [...own];
-      return collectFiles(side.#filesIn(manifests, task, mayDiffer));
+      return collectFiles(side.#filesIn(manifests, task, kinds, mayDiffer));
     };
-    return compareFiles(await candidates(this, other), await candidates(other, this));
+    const [before, after] = [await candidates(this, other), await candidates(other, this)];
+    return { before, after, added, removed };
   }
 
   async *#filesIn(
     manifests: ManifestFile[],
     task: Task,
+    kinds: DeleteKinds = 'all',
     isWanted?: (entry: ManifestEntry, manifest: ManifestFile) => boolean,
   ): AsyncGenerator<IcebergDataFile[]> {
     const { state } = this;
-    const deletes = (this.#deletes ??= new DeleteIndex(
-      state,
-      this.schemaJson,
-      await collectLiveEntries(state, this.deleteManifests, task),
-    ));
+    const deletes =
+      this.#deletes.get(kinds) ??
+      new DeleteIndex(
+        state,
+        this.schemaJson,
+        ofKinds(kinds, await collectLiveEntries(state, this.deleteManifests, task)),
+      );
+    this.#deletes.set(kinds, deletes);
     const statistics = new MetricsReader();
     for await (const { manifest, entries: live } of liveEntries(state, manifests, task)) {
       const entries = isWanted ? live.filter((entry) => isWanted(entry, manifest)) : live;

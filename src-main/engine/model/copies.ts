@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { fileKey, type DataFile, type FileChanges } from './data-file';
+import { deleteKeys } from './deletes';
 
 /**
  * A file that is restored as a copy has a digest of its original path in its name, so that a revert
@@ -20,9 +21,11 @@ export function copyName(name: string, origin: string, uuid: string): string {
   return `${stem.slice(0, LONGEST_STEM)}-copy-${origin}-${uuid}${extension}`;
 }
 
+export const deleteOrigins = deleteKeys(originOf);
+
 /** Like `fileKey`, but a copy has the same key as its original. */
 export function originKey({ location, deletes }: DataFile): string {
-  return [originOf(location), ...new Set(deletes.map(({ id }) => originOf(id)).sort())].join('\0');
+  return [originOf(location), ...new Set(deleteOrigins(deletes).sort())].join('\0');
 }
 
 /** Separates out the files that were only replaced by copies, keyed by their originals. */

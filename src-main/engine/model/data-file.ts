@@ -1,6 +1,9 @@
 import type { PartitionValue } from '../../contract/tables';
+import { deleteIds, storedDeletes, type Deletes, type StoredDeletes } from './deletes';
 import type { Field, FieldPath, Scalar } from './schema';
 import type { TimeZone } from './time-zone';
+
+export type { Deletes, PositionDeletes } from './deletes';
 
 /** What metadata promises about one column of some rows. Anything absent is unknown. */
 export interface ColumnRange {
@@ -29,40 +32,6 @@ export interface RecordedStatistics {
   /** Whether a bound is recorded that is no value of the column's type. */
   hasMalformedBound?: boolean;
 }
-
-interface DeletesBase {
-  /** For display: "Deletion vector", "Position deletes". */
-  label: string;
-  /** Equal ids delete the same rows. */
-  id: string;
-  /** Null for a vector stored inline. */
-  location: string | null;
-  /** The bytes that the deletes take up. */
-  size: number;
-  /** The size that the file at `location` must have. */
-  fileSize: { exactly: number } | { atLeast: number };
-}
-
-export interface PositionDeletes extends DeletesBase {
-  kind: 'positions';
-  /** How many rows of the data file it removes, where metadata says. */
-  count: number | null;
-  /** Zero-based physical positions in the data file that holds these deletes. */
-  positions(): Promise<ArrayLike<number>>;
-}
-
-export interface EqualityDeletes extends DeletesBase {
-  kind: 'equality';
-  location: string;
-  fileFormat: string;
-  /**
-   * A row is deleted if it equals a row of the file at `location` in all of these, with
-   * null equal to null. They may since have been dropped from the schema.
-   */
-  columns: FieldPath[];
-}
-
-export type Deletes = PositionDeletes | EqualityDeletes;
 
 /** A partition value that stands for an instant, and was logged without its writer's time zone. */
 export interface ZonelessValue {
@@ -112,21 +81,24 @@ export const hasReadableRows = (file: Formatted) => isParquet(file) || isAvro(fi
 /** A file that some rows depend on. */
 export interface NeededFile {
   location: string;
-  size: Deletes['fileSize'];
+  size: StoredDeletes['fileSize'];
 }
 
-export function neededFiles(file: DataFile): NeededFile[] {
+/** The data files, and then their delete files. */
+export function neededByAll(files: DataFile[]): NeededFile[] {
   return [
-    { location: file.location, size: { exactly: file.size } },
-    ...file.deletes.flatMap(({ location, fileSize }) =>
+    ...files.map(({ location, size }) => ({ location, size: { exactly: size } })),
+    ...storedDeletes(files).flatMap(({ location, fileSize }) =>
       location === null ? [] : [{ location, size: fileSize }],
     ),
   ];
 }
 
+export const neededFiles = (file: DataFile) => neededByAll([file]);
+
 /** Equal keys hold the same live rows. */
 export function fileKey(file: DataFile): string {
-  return [file.location, ...file.deletes.map((deletes) => deletes.id).sort()].join('\0');
+  return [file.location, ...deleteIds(file.deletes).sort()].join('\0');
 }
 
 /** How a file spells its partition values. Only files with equal keys may be merged. */

@@ -1,13 +1,26 @@
 import type { CommitStamp, HistoryStart } from '../../contract/tracing';
-import type { FileChanges } from './data-file';
+import type { DataFile, FileChanges } from './data-file';
+import type { EqualityDeletes, EqualityFile } from './deletes';
 import type { Schema } from './schema';
+
+/** A run of steps, by their indexes. `until` is the first after it, or `Infinity`. */
+export interface Steps {
+  from: number;
+  until: number;
+}
+
+/** With the steps in which the table has it. */
+export type TimedEqualityFile = EqualityFile & Steps;
 
 /** What one commit did to the table's files. */
 export interface FileStep {
   commit: CommitStamp;
   /** The schema after the commit. Consecutive steps share the object while it is unchanged. */
   schema: Schema;
+  /** As if the table had no equality deletes, each of which would change every older file. */
   files: FileChanges;
+  /** How many equality delete files it added and removed. Absent if none. */
+  equalityFiles?: { added: number; removed: number };
   /** The rows that it updated or deleted, as its writer counted them. */
   rowsChanged?: number;
 }
@@ -21,6 +34,12 @@ export interface FileHistory {
   rolledBack: number;
   /** A recorded bound of text or bytes that is this long may have been truncated. */
   truncatedAt: number;
+  /** The equality deletes that apply to a file of `steps`, for as long as the table has both. */
+  equalityDeletes?: (file: DataFile) => EqualityDeletes<TimedEqualityFile>[];
+}
+
+export function mayRemoveRows({ files, equalityFiles }: FileStep): boolean {
+  return files.removed.length > 0 || equalityFiles !== undefined;
 }
 
 /** The sum of the counts that a writer recorded under these names. Undefined if there are none. */

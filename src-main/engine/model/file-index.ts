@@ -1,6 +1,6 @@
 import type { Totals } from '../../contract/tables';
 import type { Task } from '../util/task';
-import { neededFiles, type DataFile, type NeededFile, type RangeLookup } from './data-file';
+import { neededByAll, type DataFile, type NeededFile, type RangeLookup } from './data-file';
 import { addFile, emptyTotals, totalsOf } from './file-sets';
 import type { FieldPath, PrimitiveType, Scalar } from './schema';
 
@@ -83,7 +83,7 @@ export class FileIndex {
 
   /** The data files and their delete files, in any order. */
   async *needed(task: Task): AsyncGenerator<NeededFile[]> {
-    for await (const batch of this.all(task)) yield batch.flatMap(neededFiles);
+    for await (const batch of this.all(task)) yield neededByAll(batch);
   }
 
   /** At least the files whose locations end in this name. */

@@ -41,10 +41,10 @@ export async function collectFiles(
   return files;
 }
 
-export function compareFiles(before: DataFile[], after: DataFile[]): FileChanges {
+export function compareFiles(before: DataFile[], after: DataFile[], keyOf = fileKey): FileChanges {
   const without = (files: DataFile[], others: DataFile[]): DataFile[] => {
-    const keys = new Set(others.map(fileKey));
-    return files.filter((file) => !keys.has(fileKey(file)));
+    const keys = new Set(others.map(keyOf));
+    return files.filter((file) => !keys.has(keyOf(file)));
   };
   return { added: without(after, before), removed: without(before, after) };
 }

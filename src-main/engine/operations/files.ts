@@ -1,7 +1,14 @@
 import { notFound, notSupported } from '../../contract/errors';
-import type { FileDetail, FileInfo, FilePage, ParquetFooter } from '../../contract/files';
+import type {
+  DeleteInfo,
+  FileDetail,
+  FileInfo,
+  FilePage,
+  ParquetFooter,
+} from '../../contract/files';
 import type { EngineContext } from '../context';
 import { isParquet, liveRows, type DataFile } from '../model/data-file';
+import { MOST_NAMED, storedDeletes, type Deletes } from '../model/deletes';
 import type { FilterSide } from '../model/file-index';
 import { formatScalar } from '../model/scalars';
 import { leavesOf, pathName, jsonTypeName } from '../model/schema';
@@ -14,6 +21,21 @@ import { baseName, relativeTo } from '../storage/locations';
 import type { Task } from '../util/task';
 import type { Selection } from './selection';
 
+function deleteInfo(table: Pick<Table, 'location'>, deletes: Deletes): DeleteInfo[] {
+  if (deletes.kind === 'equality' && deletes.length > MOST_NAMED) {
+    const { label, shared, length } = deletes;
+    let bytes = 0;
+    for (let place = 0; place < length; place++) bytes += shared[place]?.size ?? 0;
+    return [{ kind: label, path: null, bytes, rows: null, files: length }];
+  }
+  return storedDeletes([{ deletes: [deletes] }]).map((one) => ({
+    kind: one.label,
+    path: one.location === null ? null : relativeTo(table.location, one.location),
+    bytes: one.size,
+    rows: one.kind === 'positions' ? one.count : null,
+  }));
+}
+
 export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileInfo {
   const zoneless = file.zonelessValues?.() ?? [];
   return {
@@ -24,12 +46,7 @@ export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileIn
       name,
       value: zoneless.find(({ place }) => place === index)?.text ?? value,
     })),
-    deletes: file.deletes.map((deletes) => ({
-      kind: deletes.label,
-      path: deletes.location === null ? null : relativeTo(table.location, deletes.location),
-      bytes: deletes.size,
-      rows: deletes.kind === 'positions' ? deletes.count : null,
-    })),
+    deletes: file.deletes.flatMap((deletes) => deleteInfo(table, deletes)),
   };
 }
 

@@ -169,7 +169,7 @@ export class DeferredScan implements DeferredRelation {
     const selects: string[] = [];
     for (const { sources, ...read } of reads.length > 0 ? reads : [{ sources: [], paths: [] }]) {
       const files = sources.map(({ file }) => file);
-      const { sql } = await scanLocal(this.session, this.storage, {
+      const sql = await scanLocal(this.session, this.storage, {
         ...read,
         files,
         fields,

@@ -18,12 +18,12 @@ export interface LocalScan {
   part?: FilePart;
 }
 
-/** SQL for the live rows, and the delete files that it reads when it runs. */
+/** SQL for the live rows. */
 export async function scanLocal(
   session: Session,
   storage: Storage,
   { files, paths, fields, columns, part }: LocalScan,
-): Promise<{ sql: string; deletePaths: string[] }> {
+): Promise<string> {
   const masks = await maskLoaders(session, files, paths);
   const local = files.map((file, index) => ({
     path: paths[index] ?? '',
@@ -35,9 +35,5 @@ export async function scanLocal(
   const live = await equalityFilter(session, storage, files, fields.length);
   const relation = await fileRelation(session, local, [...fields, ...live.extraFields], part);
   const values = columns.map((name, index) => `, scanned.c${index} AS ${name}`).join('');
-  const where = live.conditions.length > 0 ? ` WHERE ${live.conditions.join(' AND ')}` : '';
-  return {
-    sql: `SELECT ${FILE_COLUMN}, ${ROW_COLUMN}${values} FROM (${relation}) AS scanned${where}`,
-    deletePaths: live.paths,
-  };
+  return `SELECT ${FILE_COLUMN}, ${ROW_COLUMN}${values} FROM (${relation}) AS scanned ${live.joins.join(' ')}`;
 }

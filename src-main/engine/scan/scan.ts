@@ -1,6 +1,6 @@
 import type { Session } from '../duckdb/session';
 import { quoteName, sqlNames } from '../duckdb/sql';
-import { neededFiles, type DataFile } from '../model/data-file';
+import { neededByAll, type DataFile } from '../model/data-file';
 import type { Schema } from '../model/schema';
 import type { Storage } from '../storage/storage';
 import { DeferredScan, isWorthDeferring } from './deferred-scan';
@@ -35,7 +35,7 @@ export async function scan(
   const { cache } = storage;
   if (!part && cache && (await isWorthDeferring(storage, cache, present))) {
     const deferred = new DeferredScan(session, storage, cache, present, schema);
-    const locations = files.flatMap(neededFiles).map(({ location }) => location);
+    const locations = neededByAll(files).map(({ location }) => location);
     return {
       sql: await session.deferred.add(deferred),
       columns,
@@ -46,6 +46,5 @@ export async function scan(
   const wanted = part ? present.map((one) => ({ ...one, ranges: part.ranges })) : present;
   const paths = await pathsOf(session, storage, wanted);
   const local = { files, paths, fields: schema, columns, part };
-  const { sql, deletePaths } = await scanLocal(session, storage, local);
-  return { sql, columns, paths: [...paths, ...deletePaths] };
+  return { sql: await scanLocal(session, storage, local), columns, paths };
 }

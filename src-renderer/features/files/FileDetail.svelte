@@ -55,7 +55,12 @@
             <Section title={deletes.kind}>
               <Facts
                 facts={[
-                  { label: 'Stored in', value: deletes.path ?? 'the log itself' },
+                  {
+                    label: 'Stored in',
+                    value: deletes.files
+                      ? plural(deletes.files, 'file')
+                      : (deletes.path ?? 'the log itself'),
+                  },
                   { label: 'Size', value: bytes(deletes.bytes) },
                   { label: 'Rows removed', value: count(deletes.rows) },
                 ]}

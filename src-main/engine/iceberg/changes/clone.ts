@@ -4,6 +4,7 @@ import { clonedLocation, clonedProperties, type CloneDraft } from '../../model/c
 import type { CommitOutcome } from '../../model/commit';
 import { createdMeanwhile } from '../../model/creation';
 import type { DataFile } from '../../model/data-file';
+import { storedDeletes } from '../../model/deletes';
 import { join } from '../../storage/locations';
 import { inBatch } from '../../storage/storage';
 import type { Task } from '../../util/task';
@@ -147,7 +148,7 @@ export async function draftClone(
   const { state } = source;
   const { locations, metadata, services } = state;
   refuse(whyNoSnapshots(metadata));
-  const applying = new Set(files.flatMap(({ deletes }) => deletes.map(({ id }) => id)));
+  const applying = new Set(storedDeletes(files).map(({ id }) => id));
   const equality = (await collectLiveEntries(state, source.deleteManifests, planning)).filter(
     ({ content, key }) => content === Content.equalityDeletes && applying.has(key),
   );

@@ -79,7 +79,9 @@ export class Copier {
       return [...added, ...(await this.#deletes(first, origin, await deletedIn(file), data))];
     }
     for (const source of deletes) {
-      const rows = file.deletes.find(({ id }) => id === source.key) as PositionDeletes;
+      const rows = file.deletes.find(
+        (one) => one.kind === 'positions' && one.id === source.key,
+      ) as PositionDeletes;
       added.push(
         ...(await this.#deletes(source, originOf(source.key), await rows.positions(), data)),
       );

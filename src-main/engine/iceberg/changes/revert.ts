@@ -4,8 +4,9 @@ import { note, warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { RevertedCommits } from '../../model/change';
 import { STALE_ROW_VERSIONS } from '../../model/commit';
-import { originOf } from '../../model/copies';
-import type { Deletes, FileChanges } from '../../model/data-file';
+import { deleteOrigins, originOf } from '../../model/copies';
+import type { FileChanges } from '../../model/data-file';
+import { isEquality, storedDeletes, type Deletes, type StoredDeletes } from '../../model/deletes';
 import type { Task } from '../../util/task';
 import { READ_KEY } from '../conflicts/settings';
 import { entryOf } from '../files/data-file';
@@ -61,11 +62,14 @@ function inexact({ commit, parent }: Revert, reason: string): LakewrightError {
   );
 }
 
-/** The first of the deletes that has no original or copy among the others. */
-function missingFrom(deletes: Deletes[], others: Deletes[]): Deletes | undefined {
-  return deletes.find(
-    ({ id }) => !others.some((other) => other.id === id || originOf(other.id) === originOf(id)),
-  );
+/** The deletes that have no original or copy among the others. */
+function missingFrom(deletes: Deletes[], others: Deletes[]): StoredDeletes[] {
+  // Whole lists are compared first, since they can be long and are mostly the same.
+  const lists = new Set(deleteOrigins(others));
+  const unlike = deletes.filter((one) => !deleteOrigins([one]).every((key) => lists.has(key)));
+  if (unlike.length === 0) return [];
+  const known = new Set(storedDeletes([{ deletes: others }]).map(({ id }) => originOf(id)));
+  return storedDeletes([{ deletes: unlike }]).filter(({ id }) => !known.has(originOf(id)));
 }
 
 function originIn({ state }: BranchHead, entry: ManifestEntry): string {
@@ -103,7 +107,6 @@ async function planReturn(
   const promised = new Map(revert.undo.added.map((file) => [originOf(file.location), file]));
   const oldDeletes = await collectLiveEntries(state, revert.parent.deleteManifests, task);
   const sources = new Map(oldDeletes.map((entry) => [entry.key, entry]));
-  const isEquality = ({ kind }: Deletes) => kind === 'equality';
   const files: ReturningFile[] = [];
   for (const entry of after.filter(isData)) {
     const origin = originIn(base, entry);
@@ -111,15 +114,13 @@ async function planReturn(
     const expected = file?.deletes ?? now.forFile(entry);
     // No position delete names a copy that has yet to be made.
     const actual = then.forFile(entry).filter((deletes) => isLive || isEquality(deletes));
-    const gained = missingFrom(actual, expected)?.location;
-    const lost = missingFrom(file ? expected.filter(isEquality) : expected, actual)?.location;
+    const gained = missingFrom(actual, expected)[0]?.location;
+    const lost = missingFrom(file ? expected.filter(isEquality) : expected, actual)[0]?.location;
     const location = state.locations.resolve(entry.file.file_path);
     if (gained) throw inexact(revert, `the deletes in ${gained} would also apply to ${location}`);
     if (lost) throw inexact(revert, `the deletes in ${lost} would no longer apply to ${location}`);
     if (!file) continue;
-    const deletes = expected
-      .filter((one) => missingFrom([one], actual))
-      .flatMap(({ id }) => sources.get(id) ?? []);
+    const deletes = missingFrom(expected, actual).flatMap(({ id }) => sources.get(id) ?? []);
     files.push({ file, entry: restated(state, isLive ? entry : entryOf(file)), isLive, deletes });
   }
   return files;

@@ -1,6 +1,7 @@
 import { orElse } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
 import type { DataFile } from '../../model/data-file';
+import { storedDeletes } from '../../model/deletes';
 import type { Substitution } from '../../model/doctor';
 import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
@@ -89,7 +90,7 @@ export class Compactions {
     );
     for (const input of group.inputs) {
       files.set(input.location, input);
-      const deletes = input.deletes.flatMap(({ id }) => compaction.deletes.get(id) ?? []);
+      const deletes = storedDeletes([input]).flatMap(({ id }) => compaction.deletes.get(id) ?? []);
       this.returns.set(input, [...deletes, ...inherited]);
     }
     for (const input of group.inputs) {

@@ -1,4 +1,5 @@
 import type { DataFile } from '../../model/data-file';
+import { storedDeletes } from '../../model/deletes';
 import type { AcceptedFixes, Correction } from '../../model/doctor';
 import { deletedIn } from '../../scan/row-masks';
 import type { Task } from '../../util/task';
@@ -138,11 +139,10 @@ function releasedDeletes(
   rewritten: DataFile[],
 ): ManifestEntry[] {
   const leaving = new Set([...files.removed, ...rewritten]);
-  const released = new Set<string>();
-  for (const { deletes } of leaving) for (const { id } of deletes) released.add(id);
+  const released = new Set(storedDeletes([...leaving]).map(({ id }) => id));
   if (released.size === 0) return [];
-  for (const file of [...live.filter((one) => !leaving.has(one)), ...files.added])
-    for (const { id } of file.deletes) released.delete(id);
+  const staying = [...live.filter((one) => !leaving.has(one)), ...files.added];
+  for (const { id } of storedDeletes(staying)) released.delete(id);
   // Whatever takes a file's place needs the equality deletes of that file.
   const keepsEqualities = files.added.length + rewritten.length + salvaged.length > 0;
   return deleteEntries.filter(

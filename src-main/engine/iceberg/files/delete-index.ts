@@ -1,12 +1,12 @@
 import type { LakewrightError } from '../../../contract/errors';
 import type { Deletes, PositionDeletes } from '../../model/data-file';
-import type { FieldPath } from '../../model/schema';
+import { groupsByKey } from '../../util/collections';
 import { damaged } from '../damage';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, FILE_PATH_FIELD, type ByColumn, type ContentFile } from '../manifests/layout';
-import { isActive } from '../metadata/partition-spec';
 import type { SchemaJson } from '../metadata/shapes';
 import type { TableState } from '../state';
+import { EqualityIndex } from './equality-index';
 
 /** A position delete file, with the bounds of the data files' paths in it. */
 interface Scoped {
@@ -15,18 +15,11 @@ interface Scoped {
   upper?: Buffer;
 }
 
-/** The equality deletes of one partition, youngest first, and as many as have been asked for. */
-interface EqualityScope {
-  entries: ManifestEntry[];
-  deletes: Deletes[];
-}
-
-/** The scope of unpartitioned equality deletes, which apply in every partition. */
-const GLOBAL = '';
-
 const VECTOR = 'Deletion vector';
 
-export const isVector = ({ label }: Deletes): boolean => label === VECTOR;
+export const isVector = (deletes: Deletes): deletes is PositionDeletes => deletes.label === VECTOR;
+
+export const isByEquality = ({ content }: ManifestEntry) => content === Content.equalityDeletes;
 
 /** The least and greatest data file path in a position delete file, where its entry says. */
 export function pathBounds(entry: ManifestEntry): Omit<Scoped, 'entry'> {
@@ -43,11 +36,6 @@ export function scopeOf(entry: ManifestEntry): string | undefined {
   return lower && upper?.equals(lower) ? lower.toString() : undefined;
 }
 
-function described({ locations }: TableState, id: string, file: ContentFile) {
-  const size = file.file_size_in_bytes;
-  return { id, location: locations.resolve(file.file_path), size, fileSize: { exactly: size } };
-}
-
 /** What a vector or a position delete file removes from the data file that it calls `dataPath`. */
 export function positionDeletes(
   state: TableState,
@@ -56,7 +44,11 @@ export function positionDeletes(
   dataPath: string,
 ): PositionDeletes {
   const reader = state.services.positions;
-  const common = { ...described(state, id, file), kind: 'positions' as const };
+  const common = {
+    kind: 'positions' as const,
+    id,
+    location: state.locations.resolve(file.file_path),
+  };
   if (file.file_format.toLowerCase() === 'puffin') {
     const size = file.content_size_in_bytes ?? 0;
     return {
@@ -71,6 +63,8 @@ export function positionDeletes(
   return {
     ...common,
     label: 'Position deletes',
+    size: file.file_size_in_bytes,
+    fileSize: { exactly: file.file_size_in_bytes },
     // The file may name other data files too, and one row twice.
     count: null,
     positions: () => reader.inParquet(common.location, file, dataPath),
@@ -87,12 +81,16 @@ export function covers({ lower, upper }: Omit<Scoped, 'entry'>, path: Buffer): b
   return !(lower && lower.compare(path) > 0) && !(upper && upper.compare(path) < 0);
 }
 
-/** The delete files that `others` lack. A rewritten manifest lists the same ones again. */
+/** All that decides which deletes apply to a data file, or which data files to a delete file. */
+export function listingOf({ key, recordedSequenceNumber, specId, file }: ManifestEntry): string {
+  const partition = Object.values(file.partition);
+  return [key, recordedSequenceNumber, specId, file.referenced_data_file, ...partition].join('\0');
+}
+
+/** The delete files that `others` do not cancel. A rewritten manifest lists the same ones again. */
 export function withoutSame(entries: ManifestEntry[], others: ManifestEntry[]): ManifestEntry[] {
-  const identity = ({ key, sequenceNumber, specId, file }: ManifestEntry) =>
-    [key, sequenceNumber, specId, file.referenced_data_file].join('\0');
-  const known = new Set(others.map(identity));
-  return entries.filter((entry) => !known.has(identity(entry)));
+  const known = groupsByKey(others, listingOf);
+  return entries.filter((entry) => !known.get(listingOf(entry))?.pop());
 }
 
 /** Finds the deletes that apply to a data file, by the rules of scan planning. */
@@ -100,20 +98,17 @@ export class DeleteIndex {
   readonly #vectors = new Map<string, ManifestEntry[]>();
   readonly #positionsByPath = new Map<string, ManifestEntry[]>();
   readonly #positionsByPartition = new Map<string, Scoped[]>();
-  readonly #equality = new Map<string, EqualityScope>();
+  readonly #equality: EqualityIndex;
 
   /** `schema` is the one that rows are read with. */
   constructor(
     private readonly state: TableState,
-    private readonly schema: SchemaJson,
+    schema: SchemaJson,
     private readonly entries: ManifestEntry[],
   ) {
-    for (const entry of entries) {
-      if (entry.content === Content.equalityDeletes) this.#addEquality(entry);
-      else this.#addPositions(entry);
-    }
-    for (const scope of this.#equality.values())
-      scope.entries.sort((a, b) => b.sequenceNumber - a.sequenceNumber);
+    for (const entry of entries) if (!isByEquality(entry)) this.#addPositions(entry);
+    const listed = entries.filter(isByEquality).map((entry) => ({ entry }));
+    this.#equality = new EqualityIndex(state, schema, listed);
   }
 
   get isEmpty(): boolean {
@@ -124,13 +119,9 @@ export class DeleteIndex {
   mayApplyTo(data: ManifestEntry): boolean {
     const path = data.file.file_path;
     if (this.#vectors.has(path) || this.#positionsByPath.has(path)) return true;
-    if (this.#positionsByPartition.size + this.#equality.size === 0) return false;
-    const partition = this.state.partitionKeyOf(data);
-    return (
-      this.#positionsByPartition.has(partition) ||
-      this.#equality.has(partition) ||
-      this.#equality.has(GLOBAL)
-    );
+    const shared = this.#positionsByPartition;
+    if (shared.size > 0 && shared.has(this.state.partitionKeyOf(data))) return true;
+    return this.#equality.mayApplyTo(data);
   }
 
   forFile(data: ManifestEntry): Deletes[] {
@@ -139,18 +130,7 @@ export class DeleteIndex {
     const positions: Deletes[] = this.#positionEntries(data, partition).map(({ key, file }) =>
       positionDeletes(this.state, key, file, data.file.file_path),
     );
-    return positions.concat(
-      this.#equalityAfter(this.#equality.get(GLOBAL), data),
-      this.#equalityAfter(this.#equality.get(partition), data),
-    );
-  }
-
-  #addEquality(entry: ManifestEntry): void {
-    const isPartitioned = this.state.specOf(entry.source.manifest).fields.some(isActive);
-    const key = isPartitioned ? this.state.partitionKeyOf(entry) : GLOBAL;
-    const scope = this.#equality.get(key) ?? { entries: [], deletes: [] };
-    scope.entries.push(entry);
-    this.#equality.set(key, scope);
+    return positions.concat(this.#equality.forFile(data));
   }
 
   #addPositions(entry: ManifestEntry): void {
@@ -178,38 +158,6 @@ export class DeleteIndex {
       .filter((scoped) => covers(scoped, pathBytes))
       .map((scoped) => scoped.entry);
     return [...(this.#positionsByPath.get(path) ?? []), ...shared].filter(isLater);
-  }
-
-  /** The scope's deletes that are younger than the data. Data files share the objects. */
-  #equalityAfter(scope: EqualityScope | undefined, data: ManifestEntry): Deletes[] {
-    if (!scope || scope.entries.length === 0) return [];
-    const { entries, deletes } = scope;
-    let [count, end] = [0, entries.length];
-    while (count < end) {
-      const middle = (count + end) >>> 1;
-      if ((entries[middle]?.sequenceNumber ?? 0) > data.sequenceNumber) count = middle + 1;
-      else end = middle;
-    }
-    for (const entry of entries.slice(deletes.length, count)) {
-      deletes.push({
-        ...described(this.state, entry.key, entry.file),
-        kind: 'equality',
-        label: 'Equality deletes',
-        fileFormat: entry.file.file_format.toLowerCase(),
-        columns: this.#equalityColumns(entry),
-      });
-    }
-    return deletes.slice(0, count);
-  }
-
-  #equalityColumns(entry: ManifestEntry): FieldPath[] {
-    const ids = entry.file.equality_ids ?? [];
-    if (ids.length === 0) throw this.#fault(entry, 'deletes by equality and names no column');
-    return ids.map((id) => {
-      const column = this.state.metadata.column(id, this.schema);
-      if (!column) throw this.#fault(entry, `deletes by column ${id}, which no schema has`);
-      return column;
-    });
   }
 
   #fault(entry: ManifestEntry, fault: string): LakewrightError {

@@ -1,8 +1,6 @@
 import { orElse } from '../../../contract/errors';
 import type { HistoryStart } from '../../../contract/tracing';
-import type { FileChanges } from '../../model/data-file';
 import { recordedCount, type FileHistory, type FileStep } from '../../model/file-history';
-import { collectFiles } from '../../model/file-sets';
 import { formatInstant } from '../../model/temporal';
 import { Cache } from '../../util/cache';
 import { groupsByKey } from '../../util/collections';
@@ -13,7 +11,8 @@ import type { Task } from '../../util/task';
 import { entryOf } from '../files/data-file';
 import { hasRowIds } from '../files/lineage';
 import { summaryNumber, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
-import { IcebergSnapshot } from '../snapshot';
+import { IcebergSnapshot, type StepChanges } from '../snapshot';
+import { equalityHistory } from './equality-history';
 import { lacksParent, operationOf, writerOf } from './summaries';
 
 const RUNS_AT_ONCE = 8;
@@ -46,19 +45,23 @@ class ChangeReader {
     private readonly task: Task,
   ) {}
 
-  async allFiles(record: SnapshotRecord): Promise<FileChanges> {
-    return { added: await collectFiles((await this.#load(record)).files(this.task)), removed: [] };
+  async allFiles(record: SnapshotRecord): Promise<StepChanges> {
+    return (await this.#load(record)).stepFrom(null, this.task);
   }
 
-  async replacingAll(from: SnapshotRecord, to: SnapshotRecord): Promise<FileChanges> {
-    return { removed: (await this.allFiles(from)).added, added: (await this.allFiles(to)).added };
+  async replacingAll(from: SnapshotRecord, to: SnapshotRecord): Promise<StepChanges> {
+    const [before, after] = [await this.allFiles(from), await this.allFiles(to)];
+    return {
+      files: { removed: before.files.added, added: after.files.added },
+      equalities: { removed: before.equalities.added, added: after.equalities.added },
+    };
   }
 
   /** For each snapshot of the run, its changes. Null where metadata that they need is lost. */
-  async changes(run: Run): Promise<(FileChanges | null)[]> {
+  async changes(run: Run): Promise<(StepChanges | null)[]> {
     const appended = run.records.length > 1 && (await this.#appends(run).catch(lostAsNull));
     if (appended) return appended;
-    const changes: (FileChanges | null)[] = [];
+    const changes: (StepChanges | null)[] = [];
     for (const [index, record] of run.records.entries()) {
       const parent = run.records[index - 1] ?? run.parent;
       changes.push(await this.#between(parent, record).catch(lostAsNull));
@@ -70,8 +73,10 @@ class ChangeReader {
    * Each manifest list repeats the one before, so reading them all takes quadratic time. An entry
    * names the snapshot that added it, so the run's two ends will do, if the summaries agree.
    */
-  async #appends({ parent, records }: Run): Promise<FileChanges[] | null> {
-    const { added, removed } = await this.#between(parent, records.at(-1) ?? parent);
+  async #appends({ parent, records }: Run): Promise<StepChanges[] | null> {
+    const { files, equalities } = await this.#between(parent, records.at(-1) ?? parent);
+    const { added, removed } = files;
+    if (removed.length + equalities.added.length + equalities.removed.length > 0) return null;
     const bySnapshot = groupsByKey(added, (file) => String(entryOf(file).snapshotId));
     const changes = records.map(({ id }) => ({ added: bySnapshot.get(id) ?? [], removed: [] }));
     const isAccountedFor =
@@ -80,12 +85,13 @@ class ChangeReader {
         (record, index) =>
           (summaryNumber(record, 'added-data-files') ?? 0) === changes[index]?.added.length,
       );
-    return removed.length === 0 && isAccountedFor ? changes : null;
+    return isAccountedFor ? changes.map((own) => ({ files: own, equalities })) : null;
   }
 
-  async #between(from: SnapshotRecord, to: SnapshotRecord): Promise<FileChanges> {
+  async #between(from: SnapshotRecord, to: SnapshotRecord): Promise<StepChanges> {
     await pause(this.task);
-    return (await this.#load(from)).changesTo(await this.#load(to), this.task);
+    const parent = await this.#load(from);
+    return (await this.#load(to)).stepFrom(parent, this.task);
   }
 
   #load(record: SnapshotRecord): Promise<IcebergSnapshot> {
@@ -105,13 +111,19 @@ function rowsChanged(record: SnapshotRecord): number | undefined {
   return Math.max(0, deletes - (summaryNumber(record, 'removed-position-deletes') ?? 0));
 }
 
-function stepOf(metadata: TableMetadata, record: SnapshotRecord, files: FileChanges): FileStep {
+function stepOf(
+  metadata: TableMetadata,
+  record: SnapshotRecord,
+  { files, equalities }: StepChanges,
+): FileStep {
+  const [added, removed] = [equalities.added.length, equalities.removed.length];
   const { operation, category } = operationOf(record);
   const timestamp = formatInstant(record.timestamp);
   return {
     commit: { version: record.id, timestamp, operation, category, writer: writerOf(record) },
     schema: metadata.schema(metadata.schemaOf(record)),
     files,
+    ...(added + removed > 0 && { equalityFiles: { added, removed } }),
     rowsChanged: rowsChanged(record),
   };
 }
@@ -178,11 +190,17 @@ export async function fileHistory(
     if (changes[first]) break;
     first += 1;
   }
+  const followed = line.flatMap((record, index) => {
+    const own = changes[index];
+    return own && index >= first ? [{ record, ...own }] : [];
+  });
   return {
-    steps: line.flatMap((record, index) => {
-      const files = changes[index];
-      return files && index >= first ? [stepOf(metadata, record, files)] : [];
-    }),
+    steps: followed.map((one) => stepOf(metadata, one.record, one)),
+    equalityDeletes: equalityHistory(
+      head.state,
+      head.schemaJson,
+      followed.map(({ equalities }) => equalities),
+    ),
     start: first > 0 ? 'damaged' : startOf(metadata, line[0], oldest),
     rolledBack: countRolledBack(metadata, line),
     truncatedAt: truncation(metadata),

@@ -2,6 +2,7 @@ import type { DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
 import type { DataFile, FileChanges } from '../../model/data-file';
+import { deleteIds, isEquality } from '../../model/deletes';
 import type { DataType, Field } from '../../model/schema';
 import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
@@ -65,7 +66,7 @@ function comparedSql({ compared, shown }: AlignedColumn, index: number): string[
 /** Whether both sides have the same equality deletes, so that only deleted positions differ. */
 export function differsByPosition({ before, after }: Pair): boolean {
   const equalities = ({ deletes }: DataFile) =>
-    JSON.stringify(deletes.flatMap(({ kind, id }) => (kind === 'equality' ? [id] : [])).sort());
+    JSON.stringify(deleteIds(deletes.filter(isEquality)).sort());
   return equalities(before) === equalities(after);
 }
 

@@ -1,11 +1,11 @@
 import { hasCode } from '../../../contract/errors';
+import { hasReadableRows, type DataFile } from '../../model/data-file';
 import {
-  hasReadableRows,
-  type DataFile,
-  type Deletes,
-  type EqualityDeletes,
+  storedDeletes,
+  type EqualityFile,
   type PositionDeletes,
-} from '../../model/data-file';
+  type StoredDeletes,
+} from '../../model/deletes';
 import { faultOf } from '../../scan/presence';
 import { groupBy } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
@@ -32,12 +32,11 @@ export class DeleteInspector {
   ) {}
 
   async faults(files: DataFile[], decodes: (file: DataFile) => boolean): Promise<FileFault[]> {
-    const due = new Map<string, Deletes>();
+    const due = new Map<string, StoredDeletes>();
     const masked = files.filter(({ deletes }) => deletes.length > 0);
-    for (const file of masked) {
+    for (const isRead of [false, true]) {
       await pause(this.task);
-      const isRead = decodes(file);
-      for (const deletes of file.deletes) {
+      for (const deletes of storedDeletes(isRead ? masked.filter(decodes) : masked)) {
         const wasRead = this.#judged.get(deletes.id);
         if (wasRead === true || wasRead === isRead) continue;
         this.#judged.set(deletes.id, isRead);
@@ -48,7 +47,7 @@ export class DeleteInspector {
     const faults: FileFault[] = [];
     for (const file of this.#verdicts.size > 0 ? masked : []) {
       await pause(this.task);
-      for (const deletes of file.deletes) {
+      for (const deletes of storedDeletes([file])) {
         const verdict = this.#verdicts.get(deletes.id);
         const location = deletes.location ?? file.location;
         if (verdict) faults.push({ ...verdict, location, file, deletes });
@@ -57,9 +56,9 @@ export class DeleteInspector {
     return faults;
   }
 
-  async #judge(due: Deletes[]): Promise<void> {
-    const equalities: { deletes: EqualityDeletes; mismatch: string | null }[] = [];
-    const condemn = ({ id }: Deletes, mismatch: string | null, reason: string) =>
+  async #judge(due: StoredDeletes[]): Promise<void> {
+    const equalities: { deletes: EqualityFile; mismatch: string | null }[] = [];
+    const condemn = ({ id }: StoredDeletes, mismatch: string | null, reason: string) =>
       this.#verdicts.set(id, torn(mismatch === null ? reason : `It ${mismatch}.`));
     await mapBounded(due, async (deletes) => {
       await pause(this.task);
@@ -81,7 +80,7 @@ export class DeleteInspector {
         if (reason) condemn(deletes, mismatch, reason);
       } else if (hasReadableRows(deletes)) equalities.push({ deletes, mismatch });
     });
-    const topFields = ({ columns }: EqualityDeletes) =>
+    const topFields = ({ columns }: EqualityFile) =>
       columns.flatMap((path) => (path.length === 1 ? path : []));
     const columnsOf = ({ deletes }: (typeof equalities)[number]) =>
       JSON.stringify(topFields(deletes).map(({ identity }) => identity));

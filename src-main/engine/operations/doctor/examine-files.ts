@@ -4,6 +4,7 @@ import type { Totals } from '../../../contract/tables';
 import { plural } from '../../../contract/text';
 import type { EngineContext } from '../../context';
 import type { DataFile } from '../../model/data-file';
+import { storedDeletes } from '../../model/deletes';
 import type { Examination, Originals, Problem } from '../../model/doctor';
 import { addFile, emptyTotals } from '../../model/file-sets';
 import { checkOf, skippedCheck } from '../../model/findings';
@@ -95,7 +96,8 @@ export async function examineFiles(
   const isSuspect = ({ location }: { location: string | null }) =>
     suspects?.has(location ?? '') === true;
   const decodes = (file: DataFile) =>
-    deep === true || (!!suspects?.size && (isSuspect(file) || file.deletes.some(isSuspect)));
+    deep === true ||
+    (!!suspects?.size && (isSuspect(file) || storedDeletes([file]).some(isSuspect)));
 
   const [totals, small, deleteFiles] = [emptyTotals(), new SmallFiles(), new Set<string>()];
   const faults: FileFault[] = [];
@@ -103,11 +105,12 @@ export async function examineFiles(
   for await (const { files: batch, isAll } of batchesOf(repairedState.files(task))) {
     isSmall = isAll;
     for (const file of batch) {
-      if (file.deletes.length > 0) await pause(task);
       addFile(totals, file);
       small.add(file);
-      for (const { location } of file.deletes) if (location !== null) deleteFiles.add(location);
     }
+    for (const { location } of storedDeletes(batch))
+      if (location !== null) deleteFiles.add(location);
+    await pause(task);
     for (const fault of await inspector.faults(batch, decodes, isAll ? 'footers' : 'themselves'))
       faults.push(fault);
     task.report({ label: `Checked ${plural(totals.files, 'data file')}`, fraction: null });

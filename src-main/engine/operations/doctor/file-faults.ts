@@ -1,6 +1,7 @@
 import type { FindingCode } from '../../../contract/doctor';
 import { count, plural } from '../../../contract/text';
-import { hasReadableRows, isParquet, type DataFile, type Deletes } from '../../model/data-file';
+import { hasReadableRows, isParquet, type DataFile } from '../../model/data-file';
+import type { StoredDeletes } from '../../model/deletes';
 import type { Correction } from '../../model/doctor';
 import { INTEGER_BITS, pathName, typeName, type FieldPath } from '../../model/schema';
 import { signed } from '../../model/scalars';
@@ -17,7 +18,7 @@ export interface FileFault {
   location: string;
   evidence: string[];
   file: DataFile;
-  deletes?: Deletes;
+  deletes?: StoredDeletes;
   /** Set for a file that decodes whole, and of which metadata says something untrue. */
   correction?: Omit<Correction, 'file'>;
   statistics?: WrongStatistic[];

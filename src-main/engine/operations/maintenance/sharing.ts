@@ -1,6 +1,6 @@
 import { note, type Risk, warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
-import { neededFiles } from '../../model/data-file';
+import { neededByAll } from '../../model/data-file';
 import { HOUR, type KeptFiles } from '../../model/maintenance';
 import type { Table } from '../../model/table';
 import { realLocation } from '../../storage/confined';
@@ -37,7 +37,7 @@ async function lastGoodFiles(table: Table, task: Task): Promise<Set<string>> {
   const locations = new Set<string>();
   if (version === null) return locations;
   for await (const batch of (await table.snapshot(version, task)).files(task))
-    for (const { location } of batch.flatMap(neededFiles)) locations.add(location);
+    for (const { location } of neededByAll(batch)) locations.add(location);
   return locations;
 }
 

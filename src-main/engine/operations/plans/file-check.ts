@@ -1,6 +1,6 @@
 import { filesMissing, orElse } from '../../../contract/errors';
 import { count } from '../../../contract/text';
-import { neededFiles, type DataFile, type NeededFile } from '../../model/data-file';
+import { neededByAll, type DataFile, type NeededFile } from '../../model/data-file';
 import type { Snapshot } from '../../model/snapshot';
 import type { Table } from '../../model/table';
 import { faultOf } from '../../scan/presence';
@@ -32,7 +32,7 @@ export class FileCheck {
   /** Checks a version's data files and their delete files. */
   async faults(table: Table, snapshot: Snapshot): Promise<Faults> {
     const added = await this.#addedToWhole(table, snapshot);
-    if (added) return this.#check([added.flatMap(neededFiles)]);
+    if (added) return this.#check([neededByAll(added)]);
     const faults = await this.#check(snapshot.index.needed(this.task));
     if (faults.size === 0 && this.#entries.size >= MANY_FILES) this.#whole.set(table, snapshot);
     return faults;
@@ -42,7 +42,7 @@ export class FileCheck {
   async require(table: Table, files: Snapshot | DataFile[], action: string): Promise<void> {
     const faults = [
       ...(await (Array.isArray(files)
-        ? this.#check([files.flatMap(neededFiles)])
+        ? this.#check([neededByAll(files)])
         : this.faults(table, files))),
     ];
     const [first] = faults;

@@ -3,6 +3,7 @@ import { count } from '../../../contract/text';
 import type { BlamePage, CommitStamp } from '../../../contract/tracing';
 import type { EngineContext } from '../../context';
 import { SharedResults } from '../../duckdb/shared-results';
+import { mayRemoveRows } from '../../model/file-history';
 import type { Field } from '../../model/schema';
 import type { Page, Snapshot } from '../../model/snapshot';
 import type { Table } from '../../model/table';
@@ -49,7 +50,7 @@ async function changesOfMatches(reader: Reader, where: string, { key, lineage }:
   // A row may match on one side of a change only, so the other side is sought by its key.
   const found = await session.rows(`SELECT DISTINCT step FROM ${matching.table}`);
   const steps = new Set(found.map(([step]) => Number(step)));
-  if ([...steps].every((step) => trace.step(step).files.removed.length === 0)) return matching;
+  if (![...steps].some((step) => mayRemoveRows(trace.step(step)))) return matching;
   const rows = `FROM ${matching.stored.table} SEMI JOIN ${matching.table} USING (file, pos)`;
   const paired = await followRows(reader, { rows, columns: key, filter }, (step) =>
     steps.has(step),

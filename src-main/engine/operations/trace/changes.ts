@@ -1,10 +1,12 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import { distinguishingSql, uncancelledSql } from '../compare/differing-rows';
 import { shownField, type TracedColumn } from './columns';
+import { equalityFilesOn, stepsChanging } from './equality-steps';
 import { visitLiveRows } from './live-rows';
 import {
   byPresence,
   hasDeletes,
+  hasEqualityDeletes,
   readStoredRows,
   type Reader,
   type RowSearch,
@@ -86,9 +88,14 @@ export async function stepChanges(
   isWanted: (step: number) => boolean,
 ): Promise<StepChanges> {
   const { session, storage, trace } = reader;
-  const touched = candidates.filter(({ events }) => events.some(({ step }) => isWanted(step)));
+  const touched = candidates.filter(
+    (file) => hasEqualityDeletes(file) || file.events.some(({ step }) => isWanted(step)),
+  );
   const { present, gone } = await byPresence(storage, touched);
-  const unread = new Set(gone.flatMap(({ events }) => events.map(({ step }) => step)));
+  const unread = new Set<number>();
+  for (const event of gone.flatMap(({ events }) => events))
+    for (const step of [event.step, ...stepsChanging(event, equalityFilesOn(event))])
+      unread.add(step);
   const stored = await readStoredRows(reader, present, { ...search, withValues: true });
   const moves = (await movesOf(reader, stored, (step) => void unread.add(step))).filter(
     ({ step }) => isWanted(step) && !unread.has(step),

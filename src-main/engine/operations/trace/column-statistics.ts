@@ -1,16 +1,18 @@
-import { fileKey, type DataFile } from '../../model/data-file';
+import type { DataFile } from '../../model/data-file';
 import { idsOf, lastOf, pathByIds, pathByNames, namesOf } from '../../model/field-paths';
 import { compareScalars } from '../../model/scalars';
 import { typeName, type FieldPath, type Leaf, type Schema } from '../../model/schema';
 import { isWidening } from '../../model/widening';
 import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
+import { maskedSteps } from './equality-steps';
 import {
   constantStatistics,
   recordedStatistics,
   type Bound,
   type FileStatistics,
 } from './file-statistics';
+import { withDeletes } from './reading';
 import type { Trace, TracedFile } from './trace';
 
 /** One column of the table after one step. Null and undefined are unknown. */
@@ -129,16 +131,20 @@ export async function columnStatistics(
   const changes = trace.steps.map((): [FileStatistics, 1 | -1][] => []);
   for (const file of trace.files) {
     await pause(task);
-    const live = new Map<string, FileStatistics[]>();
-    // Most files only come and go, and a key is costly for one with many deletes.
-    const keyOf = (state: DataFile) => (state.deletes.length > 0 ? fileKey(state) : '');
-    for (const { step, before, after } of file.events) {
-      const old = before && live.get(keyOf(before))?.pop();
-      if (old) changes[step]?.push([old, -1]);
+    const count = (form: DataFile, from: number, until: number) => {
+      if (from >= until) return;
+      const found = reader.read(file, form);
+      changes[from]?.push([found, 1]);
+      changes[until]?.push([found, -1]);
+    };
+    for (const event of file.events) {
+      const { step, after, until, equalities } = event;
       if (!after) continue;
-      const [key, found] = [keyOf(after), reader.read(file, after)];
-      live.set(key, [...(live.get(key) ?? []), found]);
-      changes[step]?.push([found, 1]);
+      const masked = maskedSteps(event);
+      count(after, step, masked?.from ?? until);
+      if (!masked) continue;
+      count(withDeletes(after, [...after.deletes, ...equalities]), masked.from, masked.until);
+      count(after, masked.until, until);
     }
   }
 

@@ -1,15 +1,14 @@
 import { itemsOf } from '../../duckdb/values';
-import { FILE_COLUMN } from '../../duckdb/sql';
-import type { DataFile, Deletes, EqualityDeletes } from '../../model/data-file';
-import { keyOf } from '../../model/field-paths';
-import { leafSql, pruned } from '../../scan/equality-deletes';
-import { fileRelation } from '../../scan/file-relation';
-import { parquetPaths } from '../../scan/presence';
-import { groupBy } from '../../util/collections';
+import type { PositionDeletes } from '../../model/data-file';
+import { filesOf, longestOf, storedDeletes } from '../../model/deletes';
+import type { Steps } from '../../model/file-history';
+import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import { pause } from '../../util/pause';
+import { equalityMatches, type Match } from './equality-matches';
+import { equalityFilesOn, stepsChanging } from './equality-steps';
 import { hasDeletes, missingAmong, type Reader, type StoredRows } from './reading';
-import { statesOf, type TracedFile } from './trace';
+import { statesOf, type FileEvent, type TracedFile } from './trace';
 
 const FILES_AT_ONCE = 8;
 
@@ -64,7 +63,6 @@ interface Subject {
   number: number;
   file: TracedFile;
   rows: RowSet;
-  deletes: Deletes[];
 }
 
 /** The files that have both stored rows and deletes. */
@@ -83,53 +81,20 @@ async function subjectsOf({ session }: Reader, { table, files }: StoredRows): Pr
     for (const [index, place] of itemsOf(places).entries())
       words[Number(place)] = Number(values[index]);
     const file = files[Number(number)] as TracedFile;
-    const byId = new Map<string, Deletes>();
-    for (const { deletes } of statesOf(file)) for (const one of deletes) byId.set(one.id, one);
     const rows = new RowSet(words, Number(size));
-    return { number: Number(number), file, rows, deletes: [...byId.values()] };
+    return { number: Number(number), file, rows };
   });
 }
 
-const useKey = (file: number, { id }: Deletes) => `${file}\0${id}`;
-
-/** The stored rows that each equality delete file matches in each data file, by `useKey`. */
-async function equalityMatches(
-  { session, storage }: Reader,
-  stored: StoredRows,
-  uses: { file: number; deletes: EqualityDeletes }[],
-): Promise<Map<string, number[]>> {
-  const matches = new Map<string, number[]>();
-  const storedKeys = stored.equalityColumns.map(keyOf);
-  for (const alike of groupBy(uses, ({ deletes }) => deletes.columns.map(keyOf).join())) {
-    const byDeleteFile = groupBy(alike, ({ deletes }) => deletes.id);
-    const deleteFiles = byDeleteFile.flatMap(([first]) => first?.deletes ?? []);
-    const places = (deleteFiles[0]?.columns ?? []).map((path) => storedKeys.indexOf(keyOf(path)));
-    const columns = places.map((place) => stored.equalityColumns[place] ?? []);
-    const paths = await parquetPaths(session, storage, deleteFiles);
-    const files = paths.map((path) => ({ path, constant: () => undefined }));
-    const keys = await fileRelation(session, files, columns.map(pruned));
-    const applies = await session.temporaryTable(
-      'data_file INTEGER, delete_file INTEGER',
-      byDeleteFile.flatMap((group, index) => group.map(({ file }) => [file, index])),
-    );
-    const equalities = columns.map(
-      (path, index) => `${leafSql(`gone.c${index}`, path)} IS NOT DISTINCT FROM e${places[index]}`,
-    );
-    const found = await session.rows(`
-      SELECT file, gone.${FILE_COLUMN}, list(CAST(pos AS DOUBLE))
-      FROM ${stored.table} JOIN (${keys}) AS gone ON ${equalities.join(' AND ')}
-        SEMI JOIN ${applies} ON data_file = file AND delete_file = gone.${FILE_COLUMN}
-      GROUP BY ALL`);
-    for (const [file, deleteFile, positions] of found) {
-      const deletes = deleteFiles[Number(deleteFile)] as Deletes;
-      matches.set(useKey(Number(file), deletes), itemsOf(positions).map(Number));
-    }
-  }
-  return matches;
+/** The delete files of these data files that are gone, by location. */
+function missingDeletes({ storage }: Reader, files: TracedFile[]): Promise<Set<string>> {
+  const lists = files.flatMap(({ events }) => events.flatMap(({ equalities }) => equalities));
+  const all = [...storedDeletes(files.flatMap(statesOf)), ...longestOf(lists).flatMap(filesOf)];
+  return missingAmong(storage, [...new Set(all.flatMap(({ location }) => location ?? []))]);
 }
 
 /**
- * Applies each version's deletes to rows that were read once. `visit` gets every event of every
+ * Applies each version's deletes to rows that were read once. `visit` gets every change to every
  * file that has both stored rows and deletes. Other files' deletes are not read.
  */
 export async function visitLiveRows(
@@ -139,20 +104,18 @@ export async function visitLiveRows(
 ): Promise<void> {
   const { task } = reader.session;
   const subjects = await subjectsOf(reader, stored);
-  const locations = subjects.flatMap(({ deletes }) => deletes.flatMap((one) => one.location ?? []));
-  const missing = await missingAmong(reader.storage, [...new Set(locations)]);
-  const isGone = ({ location }: Deletes) => location !== null && missing.has(location);
-  const uses = subjects.flatMap(({ number: file, deletes: all }) =>
-    all.flatMap((deletes) =>
-      deletes.kind === 'equality' && !isGone(deletes) ? [{ file, deletes }] : [],
-    ),
+  const missing = await missingDeletes(
+    reader,
+    subjects.map(({ file }) => file),
   );
-  const equalities = await equalityMatches(reader, stored, uses);
+  const isGone = ({ location }: { location: string | null }) =>
+    location !== null && missing.has(location);
+  const numbers = subjects.map(({ number }) => number);
+  const matches = await equalityMatches(reader, stored, numbers, isGone);
 
   const follow = async ({ number, file, rows }: Subject, index: number) => {
     task.report({ label: 'Applying deletes', fraction: index / subjects.length });
-    const hits = async (deletes: Deletes): Promise<number[]> => {
-      if (deletes.kind === 'equality') return equalities.get(useKey(number, deletes)) ?? [];
+    const hits = async (deletes: PositionDeletes): Promise<number[]> => {
       const [positions, found] = [await deletes.positions(), [] as number[]];
       for (let at = 0; at < positions.length; at++) {
         const position = positions[at] ?? -1;
@@ -162,17 +125,43 @@ export async function visitLiveRows(
     };
     // A form of the file mostly has the deletes of the one before, so only those are kept.
     let known = new Map<string, number[]>();
-    const liveIn = async (state: DataFile | undefined): Promise<RowSet | null> => {
-      if (!state) return RowSet.EMPTY;
-      if (state.deletes.some(isGone)) return null;
+    const withoutPositions = async ({ after }: FileEvent): Promise<RowSet | null> => {
+      if (!after) return RowSet.EMPTY;
+      const deletes = after.deletes.filter((one) => one.kind === 'positions');
+      if (deletes.some(isGone)) return null;
       const own = new Map<string, number[]>();
-      for (const one of state.deletes) own.set(one.id, known.get(one.id) ?? (await hits(one)));
+      for (const one of deletes) own.set(one.id, known.get(one.id) ?? (await hits(one)));
       known = own;
       return rows.without([...own.values()]);
     };
-    for (const { step, before, after } of file.events) {
+    const lastLive = new Map<FileEvent | undefined, RowSet | null>([[undefined, RowSet.EMPTY]]);
+    for (const event of file.events) {
       await pause(task);
-      visit({ file: number, step, before: await liveIn(before), after: await liveIn(after) });
+      const [unmatched, own] = [await withoutPositions(event), matches.get(event) ?? []];
+      const lost = missing.size > 0 ? equalityFilesOn(event).filter(isGone) : [];
+      const [starting, ending] = [
+        groupsByKey(own, ({ from }) => from),
+        new Set(own.map(({ until }) => until)),
+      ];
+      const positionsOf = (some: Match[]) => some.map(({ positions }) => positions);
+      let before = lastLive.get(event.previous) ?? null;
+      if (event.previous) lastLive.delete(event.previous);
+      // While a delete file is gone, nothing shows which other deletes change rows.
+      const steps = stepsChanging(
+        event,
+        lost.length > 0 || !unmatched ? equalityFilesOn(event) : own,
+      );
+      for (const step of [event.step, ...steps]) {
+        const isLive = ({ from, until }: Steps) => from <= step && step < until;
+        let after: RowSet | null;
+        if (!unmatched || lost.some(isLive)) after = null;
+        else if (before && step !== event.step && !ending.has(step))
+          after = before.without(positionsOf(starting.get(step) ?? []));
+        else after = unmatched.without(positionsOf(own.filter(isLive)));
+        visit({ file: number, step, before, after });
+        before = after;
+      }
+      lastLive.set(event, before);
     }
   };
   await mapBounded(subjects, follow, FILES_AT_ONCE);

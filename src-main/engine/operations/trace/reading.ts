@@ -1,6 +1,7 @@
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, sqlType } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
+import { longestOf } from '../../model/deletes';
 import { keyOf, lastOf } from '../../model/field-paths';
 import type { Field, FieldPath } from '../../model/schema';
 import type { Lineage } from '../../model/writing';
@@ -57,11 +58,15 @@ export async function byPresence(storage: Storage, files: TracedFile[]) {
   return { present: files.filter((file) => !isGone(file)), gone: files.filter(isGone) };
 }
 
-export function hasDeletes(file: TracedFile): boolean {
-  return statesOf(file).some(({ deletes }) => deletes.length > 0);
+export function hasEqualityDeletes({ events }: TracedFile): boolean {
+  return events.some(({ equalities }) => equalities.length > 0);
 }
 
-function withoutDeletes(file: DataFile): DataFile {
+export function hasDeletes(file: TracedFile): boolean {
+  return hasEqualityDeletes(file) || statesOf(file).some(({ deletes }) => deletes.length > 0);
+}
+
+export function withDeletes(file: DataFile, deletes: DataFile['deletes']): DataFile {
   const { location, fileFormat, size, records, honoursLegacyCalendar, zone } = file;
   return {
     location,
@@ -70,7 +75,7 @@ function withoutDeletes(file: DataFile): DataFile {
     records,
     honoursLegacyCalendar,
     zone,
-    deletes: [],
+    deletes,
     partition: () => file.partition(),
     constant: (field) => file.constant(field),
     range: (column) => file.range(column),
@@ -100,10 +105,9 @@ function batchesOf(files: TracedFile[]): TracedFile[][] {
   });
 }
 
-/** The latest form of each, since its type may have been widened. */
 function equalityColumnsOf(files: TracedFile[]): FieldPath[] {
-  const deletes = new Set(files.flatMap(statesOf).flatMap((state) => state.deletes));
-  const paths = [...deletes].flatMap((one) => (one.kind === 'equality' ? one.columns : []));
+  const all = files.flatMap(({ events }) => events.flatMap(({ equalities }) => equalities));
+  const paths = longestOf(all).flatMap(({ columns }) => columns);
   return [...new Map(paths.map((path) => [keyOf(path), path])).values()];
 }
 
@@ -129,7 +133,7 @@ async function batchSql(
   const schema = (sample?.reading ?? trace.schema).map((field, index) =>
     withValues || own?.columns.includes(index) ? field : unread(field),
   );
-  const files = batch.map(({ first }) => withoutDeletes(first));
+  const files = batch.map(({ first }) => withDeletes(first, []));
   const extras = equalityColumns.map((path, index) => ({ ...pruned(path), name: `\0e${index}` }));
   if (lineage) extras.push(lineage.id);
   const { sql, columns } = await scan(session, storage, files, [...schema, ...extras]);

@@ -3,6 +3,7 @@ import type { CommitStamp, Flag } from '../../../contract/tracing';
 import { liveRows, type DataFile } from '../../model/data-file';
 import { sumOf } from '../../util/collections';
 import { sortChanges } from '../compare/versions';
+import { maskedSteps } from './equality-steps';
 import type { Trace } from './trace';
 import { UNUSUAL_FACTOR, usualValues } from './usual';
 
@@ -28,9 +29,23 @@ export interface RowFlow {
 
 const storedIn = (files: DataFile[]) => sumOf(files, ({ records }) => records ?? 0);
 
-export function rowFlows({ steps, firstChange }: Trace): RowFlow[] {
+/** For each step, by how many the files under equality deletes grow. */
+function newlyMasked({ files }: Trace): Map<number, number> {
+  const changes = new Map<number, number>();
+  for (const { from, until } of files.flatMap(({ events }) =>
+    events.flatMap((one) => maskedSteps(one) ?? []),
+  )) {
+    changes.set(from, (changes.get(from) ?? 0) + 1);
+    changes.set(until, (changes.get(until) ?? 0) - 1);
+  }
+  return changes;
+}
+
+export function rowFlows(trace: Trace): RowFlow[] {
+  const [{ steps, firstChange }, masked] = [trace, newlyMasked(trace)];
   let [live, uncounted, before] = [0, 0, 0];
-  return steps.map(({ commit, files, rowsChanged }, step) => {
+  return steps.map(({ commit, files, equalityFiles, rowsChanged }, step) => {
+    uncounted += masked.get(step) ?? 0;
     for (const [sign, some] of [
       [1, files.added],
       [-1, files.removed],
@@ -49,12 +64,13 @@ export function rowFlows({ steps, firstChange }: Trace): RowFlow[] {
       rowsChanged === undefined &&
       stored.written === stored.removed &&
       added.length < removed.length;
+    const isIdle = files.added.length + files.removed.length === 0 && !equalityFiles;
     return {
       commit,
       rows: uncounted > 0 ? null : live,
       stored,
       changed: rowsChanged ?? (mergesFiles ? 0 : undefined),
-      isJudged: step >= firstChange && !isRoutine && files.added.length + files.removed.length > 0,
+      isJudged: step >= firstChange && !isRoutine && !isIdle,
     };
   });
 }

@@ -1,14 +1,15 @@
+import { mayRemoveRows } from '../../model/file-history';
 import type { Lineage } from '../../model/writing';
 import { comparedSql, stepChanges, type StepChanges } from './changes';
 import { uncancelledSql } from '../compare/differing-rows';
 import { followRows } from './followed-rows';
-import type { Reader, RowSearch } from './reading';
+import { hasEqualityDeletes, type Reader, type RowSearch } from './reading';
 import type { TracedFile } from './trace';
 
 /** Follows rows by their row ids, for which files have no statistics. */
 
-/** Only a step that removed files can hold the old form of a row. */
-const mayUpdate = ({ trace }: Reader, step: number) => trace.step(step).files.removed.length > 0;
+/** Only a step that removed rows can hold the old form of a row. */
+const mayUpdate = ({ trace }: Reader, step: number) => mayRemoveRows(trace.step(step));
 
 /** Like `stepChanges`, and with the other side of each change to a row that was found. */
 export async function changesById(
@@ -28,7 +29,10 @@ export async function changesById(
   const both = await stepChanges(
     reader,
     trace.files.filter(
-      (file) => known.has(file) || file.events.some(({ step }) => updates.has(step)),
+      (file) =>
+        known.has(file) ||
+        hasEqualityDeletes(file) ||
+        file.events.some(({ step }) => updates.has(step)),
     ),
     {
       ...search,

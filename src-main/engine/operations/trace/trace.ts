@@ -1,8 +1,9 @@
 import { hasCode, invalidInput } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import type { Coverage } from '../../../contract/tracing';
-import { fileInZone, type DataFile } from '../../model/data-file';
-import type { FileHistory, FileStep } from '../../model/file-history';
+import { fileInZone, fileKey, type DataFile } from '../../model/data-file';
+import type { EqualityDeletes } from '../../model/deletes';
+import type { FileHistory, FileStep, TimedEqualityFile } from '../../model/file-history';
 import type { Schema } from '../../model/schema';
 import type { Snapshot } from '../../model/snapshot';
 import type { Table } from '../../model/table';
@@ -19,11 +20,17 @@ export interface Span {
   timeZone?: string;
 }
 
-/** A commit added a file, removed it, or changed its deletes. */
+/** A commit added a file, removed it, or changed its position deletes. */
 export interface FileEvent {
   step: number;
   before?: DataFile;
   after?: DataFile;
+  /** The step whose event takes `after` away again, or `Infinity`. */
+  until: number;
+  /** Those of `after`. They come and go without events. */
+  equalities: EqualityDeletes<TimedEqualityFile>[];
+  /** The event that gave `before`. */
+  previous?: FileEvent;
 }
 
 /** One data file, whichever deletes each version gives it. */
@@ -41,6 +48,12 @@ export interface TracedFile {
 /** Every form that the file has had. */
 export function statesOf({ events }: TracedFile): DataFile[] {
   return events.flatMap(({ after }) => after ?? []);
+}
+
+/** The event that gave a file this form. A damaged table can list one file twice. */
+function takeEvent(open: FileEvent[], form: DataFile): FileEvent | undefined {
+  const isSame = ({ after }: FileEvent) => after && fileKey(after) === fileKey(form);
+  return open.splice(open.length > 1 ? open.findLastIndex(isSame) : 0, 1)[0];
 }
 
 /** A table's history, arranged by file and by column, so that each file needs reading only once. */
@@ -155,10 +168,11 @@ export class Trace {
 
   #traceFiles(): TracedFile[] {
     const files = new Map<string, TracedFile>();
+    const open = new Map<TracedFile, FileEvent[]>();
     const inZone = (file: DataFile | undefined) => file && fileInZone(file, this.zone);
     for (const [step, { schema, files: changes }] of this.steps.entries()) {
       const { added, removed, changed } = sortChanges(changes);
-      const events: Omit<FileEvent, 'step'>[] = [
+      const events: Pick<FileEvent, 'before' | 'after'>[] = [
         ...removed.map((before) => ({ before })),
         ...changed,
         ...added.map((after) => ({ after })),
@@ -172,7 +186,13 @@ export class Trace {
           reading: this.#readingFor(schema),
           events: [],
         };
-        file.events.push({ step, before, after });
+        const forms = open.get(file) ?? [];
+        const previous = before && takeEvent(forms, before);
+        if (previous) previous.until = step;
+        const equalities = (event.after && this.history.equalityDeletes?.(event.after)) ?? [];
+        const traced = { step, before, after, until: Infinity, equalities, previous };
+        file.events.push(traced);
+        open.set(file, after ? [...forms, traced] : forms);
         files.set(first.location, file);
       }
     }

@@ -68,7 +68,7 @@ async function culprits(
   const commits = step.later.filter(mayChangeRows).reverse();
   for (const [done, commit] of commits.entries()) {
     task.report({ label: 'Tracing conflicts', fraction: done / commits.length });
-    const files = changes.get(commit.id);
+    const files = await changes.get(commit.id)?.files();
     const places =
       files && (await placesOf(files).catch(orElse(null, 'files-missing', 'broken-table')));
     // An older commit is not named while this one may be the cause.
