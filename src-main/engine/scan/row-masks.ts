@@ -4,6 +4,7 @@ import { count } from '../../contract/text';
 import type { Session } from '../duckdb/session';
 import { itemsOf } from '../duckdb/values';
 import type { DataFile, PositionDeletes } from '../model/data-file';
+import { mapBounded } from '../util/concurrency';
 
 /**
  * Deleted positions reach DuckDB as a bitmap with one bit for each row of a file. Testing a bit is
@@ -24,8 +25,7 @@ function positionDeletes({ deletes }: Pick<DataFile, 'deletes'>): PositionDelete
 
 /** A file's deleted positions, sorted. A position that is deleted twice appears twice. */
 export async function deletedIn(file: DataFile): Promise<Float64Array> {
-  const lists: ArrayLike<number>[] = [];
-  for (const deletes of positionDeletes(file)) lists.push(await deletes.positions());
+  const lists = await mapBounded(positionDeletes(file), (deletes) => deletes.positions());
   const all = new Float64Array(lists.reduce((total, { length }) => total + length, 0));
   let filled = 0;
   for (const list of lists) {
@@ -53,8 +53,9 @@ async function maskOf(file: MaskedFile, rows: number): Promise<DuckDBBitValue> {
   }
   // The first byte counts the bits of padding, of which there are none. A value is never empty.
   const bytes = new Uint8Array(2 + (rows >>> 3));
-  for (const deletes of positionDeletes(file))
-    setBits(bytes.subarray(1), await deletes.positions(), rows);
+  await mapBounded(positionDeletes(file), async (deletes) =>
+    setBits(bytes.subarray(1), await deletes.positions(), rows),
+  );
   return new DuckDBBitValue(bytes);
 }
 

@@ -1,18 +1,28 @@
-import { DuckDBListValue } from '@duckdb/node-api';
+import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { decodePositions, unframe } from '../../codecs/roaring';
 import type { EngineContext } from '../../context';
+import type { Session } from '../../duckdb/session';
+import { itemsOf } from '../../duckdb/values';
 import { isCorrupt, reasonOf } from '../../scan/corruption';
 import { parquetPaths } from '../../scan/presence';
+import { inBatch } from '../../storage/storage';
 import { InFlight } from '../../util/in-flight';
 import { UNATTENDED } from '../../util/task';
 import { damaged, readTableFile } from '../damage';
 import type { ContentFile } from '../manifests/layout';
 
 const CACHED_BYTES = 128 * 2 ** 20;
+/** A query costs far more time and memory than a small file, so such files share one. */
+const SMALL_FILE_BYTES = 2 ** 16;
 
 /** By the data file's path as the writer recorded it, which a move leaves alone. */
 type PositionsByFile = Map<string, Float64Array>;
+
+interface Wanted {
+  location: string;
+  file: ContentFile;
+}
 
 function sizeOf(positions: PositionsByFile): number {
   return [...positions].reduce((total, [path, rows]) => total + path.length + rows.byteLength, 1);
@@ -28,6 +38,9 @@ export class PositionReader {
 
   /** A scan asks for the deletes of several data files at once. */
   readonly #underWay = new InFlight<PositionsByFile>();
+
+  /** The small files that will be read together, once their callers have had a turn. */
+  #next: { files: Wanted[]; read: Promise<PositionsByFile[] | undefined> } | undefined;
 
   constructor(private readonly context: EngineContext) {}
 
@@ -52,34 +65,60 @@ export class PositionReader {
 
   #readOnce(location: string, file: ContentFile): Promise<PositionsByFile> {
     return this.#underWay.share(location, async () => {
-      const positions = await this.#read(location, file);
+      const wanted = { location, file };
+      const positions = (await this.#readWithOthers(wanted)) ?? (await this.#readAlone(wanted));
       this.#files.set(location, positions);
       return positions;
     });
   }
 
-  async #read(location: string, file: ContentFile): Promise<PositionsByFile> {
-    const { database, storage } = this.context;
-    const { file_format: fileFormat, file_size_in_bytes: size, record_count: records } = file;
-    try {
-      const rows = await database.withSession(UNATTENDED, async (session) => {
-        const paths = await parquetPaths(session, storage, [
-          { location, fileFormat, size, records },
-        ]);
-        return session.rows(`
-          SELECT CAST(file_path AS VARCHAR), list(CAST(pos AS DOUBLE))
-          FROM read_parquet(${await session.parquetList(paths)}, hive_partitioning = false)
-          GROUP BY file_path`);
+  /** Undefined if it must be read alone, which also shows which file is at fault. */
+  async #readWithOthers(wanted: Wanted): Promise<PositionsByFile | undefined> {
+    if (wanted.file.file_size_in_bytes > SMALL_FILE_BYTES) return undefined;
+    if (!this.#next) {
+      const files: Wanted[] = [];
+      const read = setImmediate().then(() => {
+        this.#next = undefined;
+        return files.length > 1 ? this.#read(files).catch(() => undefined) : undefined;
       });
-      return new Map(
-        rows.map(([dataPath, positions]) => [
-          dataPath as string,
-          Float64Array.from(
-            positions instanceof DuckDBListValue ? positions.items : [],
-            Number,
-          ).sort(),
-        ]),
+      this.#next = { files, read };
+    }
+    const place = this.#next.files.push(wanted) - 1;
+    return (await this.#next.read)?.[place];
+  }
+
+  async #read(wanted: Wanted[]): Promise<PositionsByFile[]> {
+    const { database, storage } = this.context;
+    const files = wanted.map(({ location, file }) => ({
+      location,
+      fileFormat: file.file_format,
+      size: file.file_size_in_bytes,
+      records: file.record_count,
+    }));
+    const query = async (session: Session) => {
+      const paths = await parquetPaths(session, storage, files);
+      return session.rows(`
+        SELECT file_index, CAST(file_path AS VARCHAR), list(CAST(pos AS DOUBLE)),
+          typeof(any_value(file_path)) = 'VARCHAR' AND typeof(any_value(pos)) = 'BIGINT'
+        FROM read_parquet(${await session.parquetList(paths)}, hive_partitioning = false) GROUP BY 1, 2`);
+    };
+    const rows = await inBatch(storage, () => database.withSession(UNATTENDED, query));
+    const found = wanted.map((): PositionsByFile => new Map());
+    for (const [place, dataPath, positions, isUsual] of rows) {
+      if (!isUsual && wanted.length > 1)
+        throw new Error("DuckDB has cast them to the first file's types.");
+      found[Number(place)]?.set(
+        dataPath as string,
+        Float64Array.from(itemsOf(positions), Number).sort(),
       );
+    }
+    return found;
+  }
+
+  async #readAlone(wanted: Wanted): Promise<PositionsByFile> {
+    const [{ storage }, { location }] = [this.context, wanted];
+    try {
+      return (await this.#read([wanted]))[0] as PositionsByFile;
     } catch (error) {
       const reason = reasonOf(error, location);
       // A DuckDB binder error means that the file lacks the `file_path` or `pos` column.
