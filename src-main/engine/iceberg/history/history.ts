@@ -7,6 +7,7 @@ import { factsOf } from '../describe';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { eventsOf, type FileEvent, type HistoryEvent, type MoveEvent } from './events';
+import { FileStarts } from './file-start';
 import { creation, metadataChanges } from './metadata-changes';
 import { outlineOf, type Outline } from './outline';
 import { Skimmer } from './skim';
@@ -43,12 +44,16 @@ function plainEntry({ id, timestamp }: Pick<HistoryEvent, 'id' | 'timestamp'>): 
 const UNKNOWN_FLOWS = { rows: UNRECORDED, files: UNRECORDED, bytes: UNRECORDED };
 
 /** Worked out once for a state, however many pages are asked for. */
-const known = new WeakMap<TableState, { events: HistoryEvent[]; lineage: Set<SnapshotRecord> }>();
+const known = new WeakMap<
+  TableState,
+  { events: HistoryEvent[]; lineage: Set<SnapshotRecord>; starts: FileStarts | undefined }
+>();
 
 /** Snapshots on every branch, moves of the main branch, and the changes in the metadata log. */
 export class History {
   readonly #events: HistoryEvent[];
   readonly #lineage: Set<SnapshotRecord>;
+  readonly #starts: FileStarts | undefined;
   readonly #skimmer = new Skimmer();
 
   /** `damage` is what keeps the state after this one from being read. */
@@ -56,11 +61,13 @@ export class History {
     readonly state: TableState,
     private readonly damage: ErrorData | null = null,
   ) {
-    const { events, lineage } = known.get(state) ?? {
+    const { events, lineage, starts } = known.get(state) ?? {
       events: eventsOf(state),
       lineage: state.metadata.ancestry(state.metadata.current),
+      starts: FileStarts.of(state.metadata),
     };
-    known.set(state, { events, lineage });
+    known.set(state, { events, lineage, starts });
+    this.#starts = starts;
     this.#events = events;
     this.#lineage = lineage;
   }
@@ -187,6 +194,6 @@ export class History {
     const { metadata, services, tableId } = this.state;
     return location === metadata.file
       ? outlineOf(metadata)
-      : services.outlines.read(tableId, location, this.#skimmer);
+      : services.outlines.read(tableId, location, this.#skimmer, this.#starts);
   }
 }

@@ -7,6 +7,7 @@ import { highest } from '../catalogs/metadata/fields';
 import { describeSpec } from '../metadata/partition-spec';
 import { pathsById } from '../metadata/schemas';
 import { MAIN, TableMetadata } from '../metadata/table-metadata';
+import { START_BYTES, type FileStarts } from './file-start';
 import type { Skimmer } from './skim';
 
 /** What a metadata file says apart from its snapshots: small enough to keep for a whole log. */
@@ -72,9 +73,18 @@ export class OutlineStore {
   constructor(private readonly storage: Storage) {}
 
   /** Null if the file cannot be read: old metadata files are routinely deleted. */
-  read(tableId: string, location: string, skimmer: Skimmer): Promise<Outline | null> {
+  read(
+    tableId: string,
+    location: string,
+    skimmer: Skimmer,
+    starts: FileStarts | undefined,
+  ): Promise<Outline | null> {
     return this.#outlines
       .get(`${tableId}\0${location}`, async () => {
+        const known = starts?.complete(
+          await this.storage.read(location, { offset: 0, length: START_BYTES }),
+        );
+        if (known) return outlineOf(new TableMetadata(known.json, location), known.times);
         let times: number[] = [];
         const json = await readMetadataFile(this.storage, location, (bytes) => {
           const skimmed = skimmer.skim(bytes);

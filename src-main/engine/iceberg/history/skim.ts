@@ -119,8 +119,35 @@ export class Skimmer {
   }
 }
 
-function namedSnapshots(json: JsonObject, { bytes, items }: List): Json[] {
+/** The snapshots that a metadata file's refs name. */
+export function refIds(json: JsonObject): Set<string> {
   const ids = Object.values(objectAt(json, 'refs')).map((ref) => longAt(ref, 'snapshot-id'));
-  const named = new Set([...ids, longAt(json, 'current-snapshot-id')].map(String));
+  return new Set([...ids, longAt(json, 'current-snapshot-id')].map(String));
+}
+
+function namedSnapshots(json: JsonObject, { bytes, items }: List): Json[] {
+  const named = refIds(json);
   return items.filter(({ id }) => named.has(id)).map(({ start, end }) => parse(bytes, start, end));
+}
+
+/** The members that come before the snapshots, and the first of those, if `start` holds them. */
+export function beforeSnapshots(start: Uint8Array) {
+  const bytes = Buffer.from(start.buffer, start.byteOffset, start.byteLength);
+  try {
+    for (let at = skipSpace(bytes, 0); bytes[at] === OPEN_OBJECT || bytes[at] === COMMA;) {
+      const colon = endOfValue(bytes, at + 1);
+      const value = skipSpace(bytes, colon + 1);
+      if (parse(bytes, at + 1, colon) === 'snapshots') {
+        const members = Buffer.concat([bytes.subarray(0, at), Buffer.of(CLOSE_OBJECT)]);
+        return {
+          json: parse(members, 0, members.length) as JsonObject,
+          firstSnapshot: parse(bytes, value + 1, endOfValue(bytes, value + 1)),
+        };
+      }
+      at = endOfValue(bytes, value);
+    }
+  } catch {
+    // Reading the whole file shows whether it is at fault.
+  }
+  return undefined;
 }
