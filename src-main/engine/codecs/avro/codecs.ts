@@ -1,12 +1,11 @@
-import { constants, crc32, inflateRawSync } from 'node:zlib';
-import { InflateRaw } from 'minizlib';
+import { crc32, inflateRawSync } from 'node:zlib';
 import { isOutputTooLong, PastLimit } from '../../util/limits';
+import { inflateSmall } from './inflate';
 
 /** Stops with `PastLimit` as soon as the result would be longer than `room`. */
 type Decompress = (block: Buffer, room: number) => Uint8Array | Promise<Uint8Array>;
 
 const CHUNK_BYTES = 2 ** 16;
-/** Such a block cannot inflate to more than a few megabytes, so it needs no limit on the way. */
 const SMALL_BLOCK_BYTES = 4096;
 /** Snappy's longest copy takes three bytes and gives 64. */
 const BEST_SNAPPY_RATIO = 22;
@@ -15,25 +14,11 @@ function requireRoom(size: number, room: number): void {
   if (size > room) throw new PastLimit('unpackedBytes');
 }
 
-let idleInflater: InflateRaw | undefined;
-
-/** Reuses one inflater: PyIceberg writes a block per entry, and zlib's set-up doubles the cost. */
-function inflateSmall(block: Buffer, room: number): Buffer {
-  const inflater = idleInflater ?? new InflateRaw({ flush: constants.Z_FINISH });
-  // An inflater that throws cannot be reused, so it is put back only after success.
-  idleInflater = undefined;
-  inflater.write(block);
-  const bytes = inflater.read() ?? Buffer.alloc(0);
-  inflater.reset();
-  idleInflater = inflater;
-  requireRoom(bytes.length, room);
-  return bytes;
-}
-
 function deflate(block: Buffer, room: number): Uint8Array {
-  if (block.length <= SMALL_BLOCK_BYTES) return inflateSmall(block, room);
+  const small = block.length <= SMALL_BLOCK_BYTES ? inflateSmall(block) : undefined;
+  if (small && small.length <= room) return small;
   // The result keeps its whole output chunk in memory, so the chunk is sized to the block.
-  const chunkSize = Math.min(block.length * 2, CHUNK_BYTES);
+  const chunkSize = Math.min(Math.max(block.length, SMALL_BLOCK_BYTES) * 2, CHUNK_BYTES);
   try {
     return inflateRawSync(block, { chunkSize, maxOutputLength: Math.max(room, 1) });
   } catch (error) {

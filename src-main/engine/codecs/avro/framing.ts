@@ -30,7 +30,9 @@ export interface Block {
 export class UnknownAvro extends Error {}
 
 export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  return Buffer.isBuffer(bytes)
+    ? bytes
+    : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
 export function readHeader(file: Buffer): { properties: Property[]; end: number } {
@@ -56,12 +58,16 @@ export function unpacker(properties: Map<string, string>) {
   const codec = properties.get('avro.codec') ?? 'null';
   const decompress = CODECS.get(codec);
   if (!decompress) throw new UnknownAvro(`its codec, ${codec.slice(0, 40)}, is not one of Avro's`);
-  return async (packed: Buffer, room: number): Promise<Buffer> => {
+  const fail = (cause: unknown): never => {
+    if (cause instanceof PastLimit) throw cause;
+    throw new Error(`one of its ${codec} blocks is corrupt`, { cause });
+  };
+  return (packed: Buffer, room: number): Buffer | Promise<Buffer> => {
     try {
-      return asBuffer(await decompress(packed, room));
+      const bytes = decompress(packed, room);
+      return bytes instanceof Promise ? bytes.then(asBuffer, fail) : asBuffer(bytes);
     } catch (cause) {
-      if (cause instanceof PastLimit) throw cause;
-      throw new Error(`one of its ${codec} blocks is corrupt`, { cause });
+      return fail(cause);
     }
   };
 }

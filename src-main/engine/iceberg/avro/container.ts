@@ -20,6 +20,8 @@ import { UNATTENDED } from '../../util/task';
 export type { Block };
 
 const BLOCK_RECORDS = 256;
+/** A file can have a block for each record, and waiting would take longer than reading them. */
+const BYTES_PER_PAUSE = 2 ** 18;
 
 export interface Container {
   /** The writer's schema, as JSON. */
@@ -49,13 +51,16 @@ export async function readContainer(bytes: Uint8Array): Promise<Container> {
   const properties = new Map(header.properties.map(({ key, value }) => [key, value.toString()]));
   const unpack = unpacker(properties);
   const blocks: Block[] = [];
-  let records = 0;
+  let [records, pausedAt] = [0, room];
   for (const { count, bytes: packed } of storedBlocks(file, header.end)) {
-    const unpacked = await unpack(packed, room);
+    const unpacking = unpack(packed, room);
+    const unpacked = unpacking instanceof Promise ? await unpacking : unpacking;
     if ((room -= unpacked.length) < 0) throw new PastLimit('unpackedBytes');
     if (count > unpacked.length) throw endsEarly();
     requireWithin('avroItems', (records += Math.max(count, 1)));
     blocks.push({ count, bytes: unpacked });
+    if (pausedAt - room < BYTES_PER_PAUSE && blocks.length % BLOCK_RECORDS !== 0) continue;
+    pausedAt = room;
     await pause(UNATTENDED);
   }
   return { schema: properties.get('avro.schema') ?? '', properties, blocks };
