@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { BLOCK_BYTES, writeEvents } from '../tables/iceberg-events.mjs';
+import { writeEvents } from '../tables/iceberg-events.mjs';
+import { BLOCK_BYTES } from '../tables/iceberg-log.mjs';
 import { GIGABYTE } from '../tools.mjs';
 
 const FILES_EACH = 200;

@@ -13,38 +13,35 @@ const map = (id, type) => ({
   items: record(`k${id}_v${id + 1}`, [field(id, 'key', 'int'), field(id + 1, 'value', type)]),
 });
 
-const PARTITION = record('r102', [
-  optional(1000, 'at_day', { type: 'int', logicalType: 'date' }),
-  optional(1001, 'region', 'string'),
-]);
+const dataFile = (partition) =>
+  record('r2', [
+    field(134, 'content', 'int'),
+    field(100, 'file_path', 'string'),
+    field(101, 'file_format', 'string'),
+    field(102, 'partition', record('r102', partition)),
+    field(103, 'record_count', 'long'),
+    field(104, 'file_size_in_bytes', 'long'),
+    optional(108, 'column_sizes', map(117, 'long')),
+    optional(109, 'value_counts', map(119, 'long')),
+    optional(110, 'null_value_counts', map(121, 'long')),
+    optional(137, 'nan_value_counts', map(138, 'long')),
+    optional(125, 'lower_bounds', map(126, 'bytes')),
+    optional(128, 'upper_bounds', map(129, 'bytes')),
+    optional(131, 'key_metadata', 'bytes'),
+    optional(132, 'split_offsets', list(133, 'long')),
+    optional(135, 'equality_ids', list(136, 'int')),
+    optional(140, 'sort_order_id', 'int'),
+    optional(143, 'referenced_data_file', 'string'),
+  ]);
 
-const DATA_FILE = record('r2', [
-  field(134, 'content', 'int'),
-  field(100, 'file_path', 'string'),
-  field(101, 'file_format', 'string'),
-  field(102, 'partition', PARTITION),
-  field(103, 'record_count', 'long'),
-  field(104, 'file_size_in_bytes', 'long'),
-  optional(108, 'column_sizes', map(117, 'long')),
-  optional(109, 'value_counts', map(119, 'long')),
-  optional(110, 'null_value_counts', map(121, 'long')),
-  optional(137, 'nan_value_counts', map(138, 'long')),
-  optional(125, 'lower_bounds', map(126, 'bytes')),
-  optional(128, 'upper_bounds', map(129, 'bytes')),
-  optional(131, 'key_metadata', 'bytes'),
-  optional(132, 'split_offsets', list(133, 'long')),
-  optional(135, 'equality_ids', list(136, 'int')),
-  optional(140, 'sort_order_id', 'int'),
-  optional(143, 'referenced_data_file', 'string'),
-]);
-
-const ENTRY = record('manifest_entry', [
-  field(0, 'status', 'int'),
-  optional(1, 'snapshot_id', 'long'),
-  optional(3, 'sequence_number', 'long'),
-  optional(4, 'file_sequence_number', 'long'),
-  field(2, 'data_file', DATA_FILE),
-]);
+const entry = (partition) =>
+  record('manifest_entry', [
+    field(0, 'status', 'int'),
+    optional(1, 'snapshot_id', 'long'),
+    optional(3, 'sequence_number', 'long'),
+    optional(4, 'file_sequence_number', 'long'),
+    field(2, 'data_file', dataFile(partition)),
+  ]);
 
 const SUMMARY = record('r508', [
   field(509, 'contains_null', 'boolean'),
@@ -114,5 +111,6 @@ function containerOf(schema) {
   };
 }
 
-export const manifestBytes = containerOf(ENTRY);
+export const manifestWriter = (spec) =>
+  containerOf(entry(spec.map((one) => optional(one.field['field-id'], one.field.name, one.avro))));
 export const manifestListBytes = containerOf(MANIFEST);
