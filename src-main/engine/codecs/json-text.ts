@@ -23,6 +23,14 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
+/** The offset after an integer of up to fifteen digits, which a double holds. Otherwise 0. */
+function endOfShortInteger(text: string, start: number): number {
+  let at = start;
+  while (text.charCodeAt(at) >= ZERO && text.charCodeAt(at) <= NINE) at++;
+  const next = text.charCodeAt(at);
+  return at - start <= 15 && (next === COMMA || next === CLOSE_OBJECT) ? at : 0;
+}
+
 /** Checks the limits, and wraps each number that must keep its digits. Bad JSON stays bad. */
 function withNumbersWrapped(text: string, fitsDouble: (digits: string) => boolean): string {
   const parts: string[] = [];
@@ -36,6 +44,11 @@ function withNumbersWrapped(text: string, fitsDouble: (digits: string) => boolea
       values++;
       if (++depth > LIMITS.jsonDepth) throw new PastLimit('jsonDepth');
     } else if (code === MINUS || (code >= ZERO && code <= NINE)) {
+      const end = endOfShortInteger(text, at);
+      if (end > 0 && depth > 0) {
+        at = end - 1;
+        continue;
+      }
       NUMBER.lastIndex = at;
       const digits = NUMBER.exec(text)?.[0] ?? '-';
       if (!fitsDouble(digits) && isNumber(digits)) {
@@ -53,11 +66,13 @@ function withNumbersWrapped(text: string, fitsDouble: (digits: string) => boolea
 
 function unwrapped(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(unwrapped);
   const members = value as Record<string, unknown>;
   const digits = members[DIGITS];
   if (typeof digits === 'string') return new LosslessNumber(digits);
-  for (const key of Object.keys(members)) {
-    if (typeof members[key] === 'object') members[key] = unwrapped(members[key]);
+  for (const key in members) {
+    const inner = members[key];
+    if (typeof inner === 'object') members[key] = unwrapped(inner);
   }
   return value;
 }

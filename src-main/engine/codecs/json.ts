@@ -24,7 +24,7 @@ export function parseJson(text: string): Json {
 export function parseVerbatim(text: string): Json {
   return parseKeeping(text, (digits) => {
     const value = Number(digits);
-    return String(value) === digits && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+    return Math.abs(value) <= Number.MAX_SAFE_INTEGER && String(value) === digits;
   }) as Json;
 }
 

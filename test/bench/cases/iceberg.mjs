@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
+import { join } from 'node:path';
 import { writeEvents } from '../tables/iceberg-events.mjs';
 import { BLOCK_BYTES } from '../tables/iceberg-log.mjs';
 import { GIGABYTE } from '../tools.mjs';
 
+const FEW_SNAPSHOTS = 100;
 const FILES_EACH = 200;
 const LONGEST_PAGE = 10_000;
 /** No partition helps with it: it keeps a file in fifty or so of every manifest. */
@@ -39,6 +41,13 @@ async function openInWindow({ service, input, timed }) {
   );
   return info.files;
 }
+
+const historyPage =
+  (size) =>
+  async ({ service, input, timed }) => {
+    const request = { address: { table: input[size].table }, limit: FEW_SNAPSHOTS };
+    return (await timed(() => service.call('history.page', request))).commits.length;
+  };
 
 const peer = (name) => ({ name: 'PyIceberg', python: `iceberg_files.${name}` });
 const target = { faster: 5, memoryLimit: GIGABYTE };
@@ -107,16 +116,18 @@ export default [
     unit: 'snapshots',
     size: 10_000,
     byName: true,
-    prepare: (folder, commits) => writeEvents(folder, { commits, filesEach: 1 }),
+    prepare: (folder, commits) => ({
+      few: writeEvents(join(folder, 'few'), { commits: FEW_SNAPSHOTS, filesEach: 1 }),
+      many: writeEvents(join(folder, 'many'), { commits, filesEach: 1 }),
+    }),
     works: [
       {
         name: 'page',
-        title: 'The first page of history',
+        title: 'The first page of history, from the service',
+        within: 2,
         memoryLimit: GIGABYTE,
-        async ours({ service, input, timed }) {
-          const request = { address: { table: input.table }, limit: 100 };
-          return (await timed(() => service.call('history.page', request))).commits.length;
-        },
+        ours: historyPage('many'),
+        peer: { name: `${FEW_SNAPSHOTS} snapshots`, run: historyPage('few') },
       },
     ],
   },

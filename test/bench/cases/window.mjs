@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import setUpJourneys from '../../setup/journeys.mjs';
 import { run } from '../../setup/shell.mjs';
 import { longLogTable } from '../tables/delta.mjs';
+import { writeEvents } from '../tables/iceberg-events.mjs';
+import { snapshotId } from '../tables/iceberg-log.mjs';
 import { importTypeScript } from '../tools.mjs';
 
 const FEW_COMMITS = 100;
@@ -89,6 +91,10 @@ const history = firstPage('History', `${COMMITS} [role=option]`, (text, commits)
   assert.ok(text.replaceAll(',', '').includes(String(commits - 1)), text);
   return 'the newest commit';
 });
+const snapshots = firstPage('History', `${COMMITS} [role=option]`, (text, commits) => {
+  assert.ok(text.includes(String(snapshotId(commits - 1)).slice(0, 4)), text);
+  return 'the newest snapshot';
+});
 const rows = firstPage('Data', CELLS, (firstId) => firstId);
 
 const scrolling = (load) =>
@@ -143,6 +149,17 @@ const againstFew = (measure) => ({
   peer: { name: `${FEW_COMMITS} commits`, run: measure('few') },
 });
 
+async function serve(input) {
+  run('npm', ['run', '--silent', 'build']);
+  const closeScreen = await setUpJourneys();
+  return { input, stop: async () => closeScreen?.() };
+}
+
+const eventsOf = (folder, commits) => ({
+  ...writeEvents(folder, { commits, filesEach: 1 }),
+  commits,
+});
+
 export default [
   {
     name: 'window',
@@ -154,11 +171,7 @@ export default [
       few: await tableOf(join(folder, 'few'), FEW_COMMITS),
       many: await tableOf(join(folder, 'many'), size),
     }),
-    async serve(input) {
-      run('npm', ['run', '--silent', 'build']);
-      const closeScreen = await setUpJourneys();
-      return { input, stop: async () => closeScreen?.() };
-    },
+    serve,
     works: [
       { name: 'history', title: 'First page of history on screen', ...againstFew(history) },
       { name: 'rows', title: 'First page of rows on screen', ...againstFew(rows) },
@@ -174,6 +187,21 @@ export default [
         title: 'Stop a doctor',
         ours: stopping('many', (_, open) => open('Doctor')),
       },
+    ],
+  },
+  {
+    name: 'window-iceberg',
+    unit: 'snapshots',
+    size: 10_000,
+    growth: false,
+    timeOnly: true,
+    prepare: (folder, size) => ({
+      few: eventsOf(join(folder, 'few'), FEW_COMMITS),
+      many: eventsOf(join(folder, 'many'), size),
+    }),
+    serve,
+    works: [
+      { name: 'history', title: 'First page of history on screen', ...againstFew(snapshots) },
     ],
   },
 ];

@@ -15,10 +15,13 @@ const long = snapshotId.transform(BigInt);
 const anyJson = z.custom<Json>();
 const strings = z
   .custom<JsonObject>((value) => isJsonObject(value as Json), 'expected an object')
-  .transform((members) =>
-    Object.fromEntries(
-      Object.entries(members).map(([key, value = null]) => [key, jsonText(value)]),
-    ),
+  .transform((members): Record<string, string> =>
+    // Every snapshot has a summary, and nearly all are text already.
+    Object.values(members).every((value) => typeof value === 'string')
+      ? (members as Record<string, string>)
+      : Object.fromEntries(
+          Object.entries(members).map(([key, value = null]) => [key, jsonText(value)]),
+        ),
   );
 
 export interface FieldJson {
