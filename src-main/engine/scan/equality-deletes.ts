@@ -127,14 +127,13 @@ async function antiJoin(session: Session, storage: Storage, uses: Use[], firstCo
     uses.map(({ file, deletes }) => [file, lists.get(deletes.shared) ?? null, deletes.length]),
   );
   const gone = session.freshName('deleted');
-  await session.run(`CREATE TEMP TABLE ${gone} AS
-    SELECT * EXCLUDE (place), min(place) AS place FROM (${keys}) GROUP BY ALL`);
+  const youngest = `SELECT * EXCLUDE (place), min(place) AS place FROM (${keys}) GROUP BY ALL`;
   const equalities = columns.map(
     (path, index) =>
       ` AND ${gone}.k${index} IS NOT DISTINCT FROM ${leafSql(`scanned.c${firstColumn + index}`, path)}`,
   );
   const sql = `LEFT JOIN ${applies} ON ${applies}.data_file = scanned.${FILE_COLUMN}
-    ANTI JOIN ${gone} ON ${gone}.list = ${applies}.list AND ${gone}.place < ${applies}.length${equalities.join('')}`;
+    ANTI JOIN (${youngest}) AS ${gone} ON ${gone}.list = ${applies}.list AND ${gone}.place < ${applies}.length${equalities.join('')}`;
   return { sql, fields: columns.map(pruned) };
 }
 

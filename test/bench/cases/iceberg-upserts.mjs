@@ -119,6 +119,8 @@ function revertBad(rows, job) {
   }
 }
 
+const snapshotsIn = ({ commits }) => commits.filter(({ version }) => version).length;
+
 const EARLY = 'id < 100';
 const early = (rows) => [...rows.values()].filter((row) => row[ID] < 100);
 const newRow = (id) => [id, 'new', 1, 0];
@@ -139,11 +141,11 @@ const looking = [
   }),
   work('tables', 'tables --details, history --all', async ({ cli, lake, commits }) => {
     assert.equal((await cli(['tables', lake, '--details'])).tables.length, 1);
-    assert.equal((await cli(['history', '--all', lake])).commits.length, commits);
+    assert.equal(snapshotsIn(await cli(['history', '--all', lake])), commits);
   }),
   work('history', 'history --flags', async ({ cli, table, commits, bad }) => {
     const history = await cli(['history', table, '--flags']);
-    assert.equal(history.commits.length, commits);
+    assert.equal(snapshotsIn(history), commits);
     assert.ok(history.flags.every(({ version }) => version === versionOf(bad)));
   }),
   work('column', 'history --column', async ({ cli, table, bad }) => {
@@ -212,7 +214,7 @@ const looking = [
     );
   }),
   work('conflicts', 'conflicts, and --what-if', async ({ cli, table, commits }) => {
-    assert.equal((await cli(['conflicts', table])).commits.length, commits);
+    assert.equal(snapshotsIn(await cli(['conflicts', table])), commits);
     const against = ['--against', `commit ${versionOf(commits - 1)}`];
     assert.ok((await cli(['conflicts', table, '--what-if', 'compaction', ...against])).aFirst);
   }),
@@ -431,7 +433,8 @@ export default [
     runs: 1,
     byName: true,
     async prepare(folder, commits) {
-      const [lake, kept] = [join(folder, 'lake'), join(folder, 'kept')];
+      // Deep enough that a clean-up, which looks at the tables nearby, finds no other case's.
+      const [lake, kept] = [join(folder, 'company/prod/lake'), join(folder, 'kept')];
       const table = join(lake, 'orders');
       await writeUpserts(table, commits);
       renameSync(table, kept);

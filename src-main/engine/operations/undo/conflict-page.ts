@@ -2,17 +2,15 @@ import { orElse } from '../../../contract/errors';
 import type { Commit } from '../../../contract/history';
 import type { CellConflict, CellConflictPage, ConflictChoice } from '../../../contract/row-undo';
 import { toColumn } from '../../model/columns';
-import type { FileChanges } from '../../model/data-file';
 import { namedField } from '../../model/schema';
 import type { Page } from '../../model/snapshot';
 import { scanEncoder } from '../../scan/cells';
 import { requireColumn } from '../requirements';
 import { keep } from '../writing/matched-rows';
 import type { ComparedRows } from './compared-rows';
-import { KeyRange } from './key-range';
+import { laterRows } from './later-rows';
 import { cellId, MergeRules, type Choices } from './merge-rules';
-import { netRows } from './net-rows';
-import { laterChanges, mayChangeRows, type Step } from './reverted-step';
+import { mayChangeRows, type Step } from './reverted-step';
 import { allEqual, type RowKey, type RowReader } from './row-reader';
 
 export interface ConflictFilter extends Page {
@@ -23,15 +21,15 @@ export interface ConflictFilter extends Page {
 const ROW_ID = namedField('Row id', { kind: 'long' });
 const UNTRACED = -1;
 
-/** Gives a search for the listed conflicts that one commit's file changes brought about. */
-async function causedBy(reader: RowReader, listed: string, key: RowKey | undefined) {
+/** Gives a search for the listed conflicts that one commit brought about. */
+async function causedBy(reader: RowReader, listed: string, key: RowKey | undefined, step: Step) {
   const { schema, session } = reader;
   const found = await session.rows(`SELECT DISTINCT subject FROM ${listed}`);
   const contested = found.flatMap(([index]) => schema[Number(index)] ?? []);
   const columns = key ? [...new Set([...(key === 'id' ? [] : key), ...contested])] : schema;
   const same = (relation: string) =>
     key ? reader.sameKey(key, relation, 'listed') : reader.sameValues(schema, relation, 'listed');
-  const range = await KeyRange.of(reader, listed, key === 'id' ? [] : (key ?? schema));
+  const netOf = await laterRows(reader, step, { listed, key, columns, same });
   const hasValue = contested.map(
     (field) =>
       `WHEN ${schema.indexOf(field)} THEN ${allEqual(reader.values([field], 'net.c'), reader.values([field], 'listed.c'))}`,
@@ -40,13 +38,12 @@ async function causedBy(reader: RowReader, listed: string, key: RowKey | undefin
   const test = key
     ? `WHERE CASE subject ${hasValue.join(' ')} END GROUP BY place HAVING sum(net.surplus) > 0`
     : 'WHERE net.surplus < 0';
-  return async (files: FileChanges): Promise<number[]> => {
-    const changes = range.within(files);
-    if ((key ? changes.added : changes.removed).length === 0) return [];
-    const join = `SEMI JOIN ${listed} AS listed ON ${same('own')}`;
-    const net = await netRows(reader, changes, { columns, byId: key === 'id', join });
+  return async (commit: Commit): Promise<number[] | null> => {
+    const net = await netOf(commit);
+    if (net === 'unknown') return null;
+    if (net === 'none') return [];
     const places = await session.rows(
-      `SELECT place FROM ${listed} AS listed JOIN ${net} AS net ON ${same('net')} ${test}`,
+      `SELECT place FROM ${listed} AS listed JOIN ${net.rows} AS net ON ${same('net')} ${test}`,
     );
     return places.map(([place]) => Number(place));
   };
@@ -63,14 +60,11 @@ async function culprits(
   const found = new Map<number, Commit>();
   const wanted = await reader.session.count(`FROM ${listed}`);
   if (wanted === 0) return found;
-  const placesOf = await causedBy(reader, listed, key);
-  const changes = await laterChanges(reader.planning, step);
+  const placesOf = await causedBy(reader, listed, key, step);
   const commits = step.later.filter(mayChangeRows).reverse();
   for (const [done, commit] of commits.entries()) {
     task.report({ label: 'Tracing conflicts', fraction: done / commits.length });
-    const files = await changes.get(commit.id)?.files();
-    const places =
-      files && (await placesOf(files).catch(orElse(null, 'files-missing', 'broken-table')));
+    const places = await placesOf(commit).catch(orElse(null, 'files-missing', 'broken-table'));
     // An older commit is not named while this one may be the cause.
     if (!places) break;
     for (const place of places) if (!found.has(place)) found.set(place, commit);

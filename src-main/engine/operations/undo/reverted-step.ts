@@ -38,31 +38,26 @@ const KEEPING_ROWS = new Set<CommitCategory>(['compaction', 'maintenance']);
 /** False for a commit that only moved rows between files. */
 export const mayChangeRows = ({ category }: Commit) => !KEEPING_ROWS.has(category);
 
-/** What one commit did to the files. */
-export interface LaterChange {
-  files(): Promise<FileChanges>;
-}
-
 /** What each of the later commits did, by version. Lost metadata leaves some out. */
 export async function laterChanges(
   { table, base, task }: PlanningContext,
   { later: [first] }: Step,
-): Promise<Map<string, LaterChange>> {
+): Promise<Map<string, () => Promise<FileChanges>>> {
   if (!first) return new Map();
   const { steps } = await table.fileHistory(base, first.parent ?? undefined, task);
   const hasEqualityDeletes = steps.some(({ equalityFiles }) => equalityFiles);
   const snapshotAt = (step: number) => table.snapshot(steps[step]?.commit.version, task);
   // The first step adds all of its version's files, whichever commit wrote them.
   return new Map(
-    steps.slice(1).map(({ commit, files }, previous) => [
-      commit.version,
-      {
-        files: async () =>
+    steps
+      .slice(1)
+      .map(({ commit, files }, previous) => [
+        commit.version,
+        async () =>
           hasEqualityDeletes
             ? table.changedFiles(await snapshotAt(previous), await snapshotAt(previous + 1), task)
             : files,
-      },
-    ]),
+      ]),
   );
 }
 

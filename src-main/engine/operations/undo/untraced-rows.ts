@@ -25,7 +25,7 @@ export function changerOfUntraced(compared: ComparedRows, step: Step): Promise<C
     const changes = await laterChanges(reader.planning, step);
     const same = reader.sameValues(schema, 'own', 'known');
     for (const commit of step.later.filter(mayChangeRows)) {
-      const files = await changes.get(commit.id)?.files();
+      const files = await changes.get(commit.id)?.();
       if (!files) return commit;
       if (files.added.length === 0 || range.within(files).removed.length === 0) continue;
       const net = await netRows(reader, files, { columns: schema });
