@@ -56,7 +56,7 @@ export class FileStarts {
     if (count < 2 || count > this.snapshots.length || places.some((place) => place >= count))
       return undefined;
     const all = this.current.json.snapshots as JsonObject[];
-    const snapshots = places.flatMap((place) => all[place] ?? []);
+    const snapshots = places.map((place) => all[place] ?? null);
     return { json: { ...json, snapshots }, times: this.#times.slice(0, count) };
   }
 }
