@@ -119,7 +119,7 @@ function revertBad(rows, job) {
   }
 }
 
-const snapshotsIn = ({ commits }) => commits.filter(({ version }) => version).length;
+const snapshotsIn = ({ commits }) => commits.filter((one) => (one.commit ?? one).version).length;
 
 const EARLY = 'id < 100';
 const early = (rows) => [...rows.values()].filter((row) => row[ID] < 100);
@@ -151,7 +151,7 @@ const looking = [
   work('column', 'history --column', async ({ cli, table, bad }) => {
     const { points } = await cli(['history', table, '--column', 'amount']);
     assert.equal(
-      points.findIndex(({ lowerBound }) => lowerBound < 0),
+      points.reverse().findIndex(({ lowerBound }) => lowerBound < 0),
       bad,
     );
   }),
@@ -203,7 +203,7 @@ const looking = [
     );
   }),
   work('review', 'review, review --migration, propose', async ({ cli, table, lake, file }) => {
-    const { edits } = await cli(['review', table, 'ALTER COLUMN amount SET NOT NULL']);
+    const { edits } = await cli(['review', table, 'ALTER COLUMN amount SET NOT NULL'], 1);
     assert.equal(edits.length, 1);
     assert.ok((await cli(['review', '--migration', file('add.sql', MIGRATION), lake])).passed);
     const wanted =

@@ -21,12 +21,19 @@ export const isVector = (deletes: Deletes): deletes is PositionDeletes => delete
 
 export const isByEquality = ({ content }: ManifestEntry) => content === Content.equalityDeletes;
 
+/** A history indexes the same entries for every snapshot. */
+const knownBounds = new WeakMap<ManifestEntry, Omit<Scoped, 'entry'>>();
+
 /** The least and greatest data file path in a position delete file, where its entry says. */
 export function pathBounds(entry: ManifestEntry): Omit<Scoped, 'entry'> {
+  const known = knownBounds.get(entry);
+  if (known) return known;
   const metrics = entry.metrics([FILE_PATH_FIELD]);
   const bound = (bounds?: ByColumn<Buffer>) =>
     bounds?.find(({ key }) => key === FILE_PATH_FIELD)?.value;
-  return { lower: bound(metrics.lower_bounds), upper: bound(metrics.upper_bounds) };
+  const bounds = { lower: bound(metrics.lower_bounds), upper: bound(metrics.upper_bounds) };
+  knownBounds.set(entry, bounds);
+  return bounds;
 }
 
 /** The one data file that a vector or position delete file is confined to, if its entry says. */

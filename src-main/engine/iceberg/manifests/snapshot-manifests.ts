@@ -179,9 +179,10 @@ export async function collectLiveEntries(
   manifests: ManifestFile[],
   task: Task,
 ): Promise<ManifestEntry[]> {
-  const batches: ManifestEntry[][] = [];
-  for await (const { entries } of liveEntries(state, manifests, task)) batches.push(entries);
-  return batches.flat();
+  const all: ManifestEntry[] = [];
+  for await (const { entries } of liveEntries(state, manifests, task))
+    for (const entry of entries) all.push(entry);
+  return all;
 }
 
 export function withoutShared(manifests: ManifestFile[], others: ManifestFile[]): ManifestFile[] {
