@@ -194,7 +194,7 @@ picture('connection', async ({ button, choose, dialog, part }) => {
     await button('shop').click();
     await expect(button('orders')).toBeVisible();
   } finally {
-    await store.stop();
+    store.stop();
   }
   return dialog;
 });
