@@ -41,7 +41,12 @@ function picture(name: string, stage: (window: AppWindow) => Promise<Locator | v
     await expect(page.locator('[aria-busy="true"]:visible')).toHaveCount(0);
     // Tooltips fade, and the button that commits comes on after a pause.
     await page.waitForTimeout(800);
-    await (part ?? page).screenshot({ path: join(IMAGES, `${name}.png`), animations: 'disabled' });
+    await (part ?? page).screenshot({
+      path: join(IMAGES, `${name}.png`),
+      animations: 'disabled',
+      // What lies behind a dialog would show at its corners.
+      style: 'body:has([role="dialog"]) #app { visibility: hidden }',
+    });
     expect(window.faults).toEqual([]);
   });
 }
@@ -117,9 +122,18 @@ picture('lake-plan', async ({ page, button, choose }) => {
   await choose('More actions', 'See what else this job touched');
   await expect(page.getByText(/^2 commits in 2 of/)).toBeVisible();
   await button('Revert this job…').click();
-  await button(/^Leave out \d/).click();
   await page.getByRole('radio', { name: 'Keep later values' }).click();
-  await expect(page.getByRole('region', { name: 'Plan for the lake' })).toContainText('Takes away');
+  for (const [table, key] of [
+    ['shop/subscriptions', 'subscription_id'],
+    ['warehouse/invoices', 'invoice_id'],
+  ]) {
+    const card = page.getByRole('region', { name: table });
+    await card.getByRole('textbox').fill(key);
+    await card.getByRole('textbox').press('Enter');
+    await expect(card).toContainText('puts back');
+  }
+  await button('Leave out 3 tables').click();
+  await expect(button('Revert the commits in 2 tables')).toBeEnabled();
 });
 
 picture('branches', async ({ page }) => {
