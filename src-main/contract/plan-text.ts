@@ -96,11 +96,11 @@ export function sortedRisks(risks: Risk[]): { shown: Risk[]; general: Risk[] } {
   };
 }
 
-/** As in "5 columns and 2 settings". Empty if the plan lists nothing that stays. */
+/** As in "5 column definitions and 2 settings". Empty if the plan lists nothing that stays. */
 export function whatStays({ effect: { unchangedColumns, items } }: Plan): string {
   const settings = items.filter(({ before, after }) => before === after);
   return listed([
-    ...(unchangedColumns.length > 0 ? [plural(unchangedColumns.length, 'column')] : []),
+    ...(unchangedColumns.length > 0 ? [plural(unchangedColumns.length, 'column definition')] : []),
     ...(settings.length > 0 ? [plural(settings.length, 'setting')] : []),
   ]);
 }

@@ -55,7 +55,7 @@
     .empty {
       padding-block: 10px;
     }
-    .emblem {
+    .emblem[data-tone='neutral'] {
       display: none;
     }
   }

@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { indentJson } from '../../src-renderer/text/json';
 import { baseName, oneLine, shortVersion } from '../../src-renderer/text/names';
 import { percent } from '../../src-renderer/text/numbers';
+import { withQuotedLine } from '../../src-renderer/text/quoted-line';
 import { axisEnds, exactTime, relativeTime } from '../../src-renderer/text/time';
 
 const indented = (json: string) =>
@@ -44,6 +45,15 @@ describe('text on screen', () => {
     const first = '2026-03-04T09:15:00';
     expect(axisEnds(first, '2026-03-04T17:02:09')).toEqual(['4 Mar 2026, 09:15:00', '17:02:09']);
     expect(axisEnds(first, '2026-03-05T09:15:00')).toEqual(['4 Mar 2026', '5 Mar 2026']);
+  });
+
+  it('finds the word that a query’s error points at', () => {
+    const error = `No such column.\n\nLINE 1: select nope from t\n${' '.repeat(15)}^^^^`;
+    expect(withQuotedLine(error)).toEqual({
+      message: 'No such column.',
+      line: { before: 'LINE 1: select ', fault: 'nope', after: ' from t' },
+    });
+    expect(withQuotedLine('Two\nlines')).toEqual({ message: 'Two\nlines' });
   });
 
   it('names a folder by its last part', () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { partitionValues } from '../../src-renderer/features/conflicts/labels';
 import {
   CommitAxis,
   heatRows,
@@ -58,4 +59,12 @@ test('a range stays within the commits', () => {
     { from: 50, to: 100 },
     { from: 0, to: 4 },
   ]);
+});
+
+test.each([
+  ['ordered_at_month=2026-11, sales_region=north america', '2026-11, north america'],
+  ['rule=a=b', 'a=b'],
+  ['region=', 'region='],
+])('the partition %s is %s for short', (label, values) => {
+  expect(partitionValues(label)).toBe(values);
 });

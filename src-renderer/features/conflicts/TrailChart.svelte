@@ -8,19 +8,22 @@
   import TrailLegend from './TrailLegend.svelte';
   import TrailOverview from './TrailOverview.svelte';
   import WriterLanes from './WriterLanes.svelte';
-  import { commitTitle, tickTime, versionText } from './labels';
+  import { commitTitle, partitionValues, tickTime, versionText } from './labels';
   import { CommitAxis, heatRows, lanesOf, type ChartColumn } from './trail';
   import type { TrailState } from './trail.svelte';
 
   const { trail, writers }: { trail: TrailState; writers: WriterTally[] } = $props();
 
   const [HEAT_ROW, TICK_SPACING, ROOM_PER_COMMIT] = [24, 104, 11];
+  const PARTITION_LETTERS = 18;
   let width = $state(0);
   const { commits, range, index, selected } = $derived(trail);
   const { lanes, laneOf } = $derived(lanesOf(writers));
   const laneHeight = $derived(lanes.length > 12 ? 21 : lanes.length > 6 ? 32 : 62);
   const axis = $derived(new CommitAxis(commits, range, width));
   const heat = $derived(heatRows(commits, axis));
+  /** Long field names would leave every partition looking the same. */
+  const isTerse = $derived(heat.rows.some(({ name }) => name.length > PARTITION_LETTERS));
   const ticks = $derived(
     axis.ticks(TICK_SPACING).filter(({ x }) => x < width - TICK_SPACING * 0.7),
   );
@@ -112,7 +115,9 @@
   <ul class="names" style:--row="{HEAT_ROW}px">
     {#each heat.rows as { name, hot } (name)}
       <li class="row" title={partitionName(name)}>
-        <span class="mono truncate">{oneLine(partitionName(name))}</span>
+        <span class="mono truncate">
+          {oneLine(partitionName(isTerse ? partitionValues(name) : name))}
+        </span>
         {#if hot > 0}<small class="hot">{count(hot)}</small>{/if}
       </li>
     {/each}

@@ -8,6 +8,11 @@ export function fitted(text: string, pixels: number): string {
   return letters.length <= room ? letters.join('') : `${letters.slice(0, room - 1).join('')}…`;
 }
 
+/** A partition's label without its field names. */
+export function partitionValues(label: string): string {
+  return label.replaceAll(/(?<=^|, |\/)\w+=(?=.)/g, '');
+}
+
 export function commitTitle({ operation, writer }: CommitLabel): string {
   return oneLine(writer ? `${operation} by ${writer}` : operation);
 }

@@ -1,6 +1,7 @@
 <!-- @component A column before and after a migration, above the problems that it causes in queries. -->
 <script lang="ts">
   import type { CheckedEdit, ColumnState } from '../../../src-main/contract/schema';
+  import { shownType } from '../../../src-main/contract/type-names';
   import { oneLine } from '../../text/names';
   import Capped from '../../ui/Capped.svelte';
   import Twisty from '../../ui/Twisty.svelte';
@@ -50,7 +51,7 @@
     {oneLine(state.name)}
   </span>
   <code class={['truncate', isNew('type') ? 'changed' : 'muted']} title={state.type}>
-    {oneLine(container ?? state.type)}
+    {oneLine(container ? shownType(container) : state.type)}
   </code>
   {#if !state.nullable || (saved && isNew('nullable'))}
     <span class={['note small truncate', isNew('nullable') ? 'changed' : 'muted']}>

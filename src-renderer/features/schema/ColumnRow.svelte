@@ -207,8 +207,8 @@
     gap: 0;
     padding-left: 4px;
   }
-  input {
-    margin-left: 24px;
+  td > input {
+    margin-left: 7px;
     vertical-align: middle;
   }
 </style>

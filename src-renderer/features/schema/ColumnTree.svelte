@@ -37,8 +37,8 @@
   title="Columns"
   minWidth="620px"
   headings={[
-    ['Column', '27%'],
-    ['Type', '16.5%'],
+    ['Column', '26%'],
+    ['Type', '17.5%'],
     ['Not null', '62px'],
     ['Default', '10%'],
     ['Comment', 'auto'],

@@ -95,7 +95,7 @@
       <EditSheet
         title="Layout"
         headings={[
-          ['Layout', '27%'],
+          ['Layout', '26%'],
           ['Columns', 'auto'],
         ]}
       >

@@ -64,6 +64,7 @@ export function createEditor(
       keymap.of([{ key: 'Mod-Enter', run }, ...defaultKeymap, ...historyKeymap]),
       language.of([]),
       lineNumbers(),
+      EditorView.lineWrapping,
       history(),
       bracketMatching(),
       closeBrackets(),
