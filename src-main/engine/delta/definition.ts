@@ -2,7 +2,7 @@ import { LakewrightError, notSupported, unsafe } from '../../contract/errors';
 import { withParts } from '../../contract/hints';
 import type { FeatureInfo } from '../../contract/tables';
 import { member, parseJson } from '../codecs/json';
-import type { CatalogControl } from '../model/format';
+import { CATALOG_MANAGED, type CatalogControl } from '../model/format';
 import {
   allFields,
   findByName,
@@ -15,7 +15,6 @@ import { isWidening } from '../model/widening';
 import { plaintextRefusal } from '../model/write-properties';
 import { orUndefined } from '../util/or-undefined';
 import {
-  CATALOG_MANAGED,
   FEATURES,
   NAMED_READER,
   NAMED_WRITER,

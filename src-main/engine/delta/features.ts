@@ -1,3 +1,4 @@
+import { CATALOG_MANAGED } from '../model/format';
 import type { Protocol } from './log/actions';
 
 /** What decides whether a supported feature is in use. */
@@ -33,8 +34,7 @@ const CATALOG_OWNED = {
 } as const;
 const REDIRECTED = { what: 'everything', because: 'the table may have moved elsewhere' } as const;
 
-/** The feature under its present name and its first. Only the table's catalog can open it. */
-export const CATALOG_MANAGED = ['catalogManaged', 'catalogOwned-preview'];
+/** Only the table's catalog can open it. */
 const MANAGED: Feature = {
   title: 'Catalog-managed',
   description: 'A catalog decides each commit.',
@@ -184,8 +184,7 @@ const KNOWN: Record<string, Feature> = {
   },
   icebergCompatV1: icebergCompatibility(1),
   icebergCompatV2: icebergCompatibility(2),
-  catalogManaged: MANAGED,
-  'catalogOwned-preview': MANAGED,
+  ...Object.fromEntries(CATALOG_MANAGED.map((name) => [name, MANAGED])),
   'coordinatedCommits-preview': {
     title: 'Coordinated commits',
     description: 'A coordinator decides each commit.',

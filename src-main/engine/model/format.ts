@@ -33,6 +33,9 @@ export interface RatifiedCommits {
   commits: { version: number; name: string; size: number }[];
 }
 
+/** The feature by which a catalog decides each commit, under its present name and its first. */
+export const CATALOG_MANAGED = ['catalogManaged', 'catalogOwned-preview'];
+
 /** The hold that a catalog has on a table that is its own. */
 export interface CatalogControl {
   /** The catalog's id for the table. */

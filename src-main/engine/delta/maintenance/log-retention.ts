@@ -1,6 +1,7 @@
 import type { ErrorData } from '../../../contract/errors';
 import { withParts, hinted } from '../../../contract/hints';
 import { FLOOR_HOURS, MAX_RETAIN_HOURS } from '../../../contract/maintenance';
+import { CATALOG_MANAGED } from '../../model/format';
 import { HOUR, type Retention } from '../../model/maintenance';
 import type { Task } from '../../util/task';
 import { CommitTimes } from '../commit-times';
@@ -13,7 +14,7 @@ import { parseInterval } from '../write/retention';
 export const DAY = 24 * HOUR;
 const LOG_RETENTION = 'delta.logRetentionDuration';
 const LOG_CLEANUP = 'delta.enableExpiredLogCleanup';
-const CATALOG_FEATURES = ['catalogManaged', 'coordinatedCommits-preview'];
+const CATALOG_FEATURES = [...CATALOG_MANAGED, 'coordinatedCommits-preview'];
 
 /** The protocol measures retention in whole days, from midnight UTC. */
 export const midnightBefore = (time: number) => Math.floor(time / DAY) * DAY;

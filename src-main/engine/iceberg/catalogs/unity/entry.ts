@@ -1,10 +1,9 @@
 import { numberText, type Json } from '../../../codecs/json';
+import { CATALOG_MANAGED } from '../../../model/format';
 import { decodePercents, isAbsolute, normalise } from '../../../storage/locations';
 import { objectAt, textAt } from '../metadata/fields';
 
 /** What Unity's `TableInfo` says. */
-
-const MANAGED_FEATURES = ['catalogManaged', 'catalogOwned-preview'];
 
 export interface UnityTable {
   id: string;
@@ -34,7 +33,7 @@ export function tableOf(info: Json, parts: UnityTable['parts']): UnityTable | nu
   const location = folderOf(info);
   if (!id || !uri || !location) return null;
   const properties = objectAt(info, 'properties');
-  const isCatalogManaged = MANAGED_FEATURES.some((name) =>
+  const isCatalogManaged = CATALOG_MANAGED.some((name) =>
     /^(supported|enabled)$/i.test(textAt(properties, `delta.feature.${name}`) ?? ''),
   );
   const isExternal = textAt(info, 'table_type') === 'EXTERNAL' && !isCatalogManaged;
