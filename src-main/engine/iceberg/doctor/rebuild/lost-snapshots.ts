@@ -95,6 +95,9 @@ export async function snapshotJson(
   const parent = known.parent ?? (parentId === null ? null : { summary: {} });
   const { 'engine-name': engine, ...counts } = snapshotSummary(parent, changes, manifests);
   const isCounted = read.length === ownManifests(lost).length;
+  // Streams skip a `replace`. A compaction of data cannot be told from an update by its manifests.
+  const movesNoFile = changes.added.length + changes.removed.length === 0;
+  if (read.length > 0 && movesNoFile) counts.operation = 'replace';
   return {
     'snapshot-id': jsonNumber(id),
     ...(parentId !== null && { 'parent-snapshot-id': jsonNumber(parentId) }),
