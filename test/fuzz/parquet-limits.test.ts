@@ -120,6 +120,12 @@ describe('a small file that stands for gigabytes is refused by name', () => {
     );
   });
 
+  test('in a folder to convert', async () => {
+    const { path, file, plan } = tableWith(REPEATED_VALUE);
+    rmSync(join(path, '_delta_log'), { recursive: true });
+    await expect(plan({ kind: 'convert', format: 'delta' })).rejects.toEqual(past(file, REPEATS));
+  });
+
   test('in a bucket, by its location and not by its copy', async () => {
     smallMachine();
     const root = tempFolder();
