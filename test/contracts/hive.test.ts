@@ -227,6 +227,23 @@ hive.lock(load_catalog("lake", **settings)._create_lock_request(shop, "orders"))
     expect(lake.proxy.calls.filter(({ method }) => method === 'check_lock')).toHaveLength(2);
     expect(await lake.locks()).toEqual([id]);
   });
+
+  test('is waited for no longer once the work is cancelled, and nothing is left', async () => {
+    const controller = new AbortController();
+    const lake = await behind(
+      onFirst(
+        ({ method }) => method === 'check_lock',
+        (pass) => (controller.abort(), pass()),
+      ),
+    );
+    const id = await lake.client(`
+from pyiceberg.catalog import load_catalog
+hive.lock(load_catalog("lake", **settings)._create_lock_request(shop, "orders")).lockid`);
+    const table = await lake.table();
+    const { code } = await refusal(table.commit(setProperties({ a: 'b' }), controller.signal));
+    expect([code, await lake.locks(), (await lake.files()).length]).toEqual(['cancelled', [id], 1]);
+    expect(lake.proxy.calls.filter(({ method }) => method === 'check_lock')).toHaveLength(1);
+  });
 });
 
 test("a commit keeps the entry's other parts, and refreshes its columns and properties", async () => {

@@ -17,6 +17,8 @@ export interface CommitOptions {
   writer?: string;
   /** Recorded in the commit, so that the same plan cannot land again. */
   planId?: string;
+  /** Ends a wait for a catalog's lock. It never ends a commit that has been sent. */
+  signal?: AbortSignal;
 }
 
 /** Holds `planId` in a Delta commit's tags, and in an Iceberg snapshot's summary. */

@@ -61,8 +61,8 @@ export interface TablePointer {
   load(task: Task): Promise<LoadedTable>;
   /** For a table that fails to load: its newest earlier metadata that reads, always read-only. */
   loadLastGood(task: Task): Promise<LoadedTable | null>;
-  /** One attempt, which cannot be cancelled. It throws only if the table is certainly unchanged. */
-  commit(request: CommitRequest): Promise<SwapOutcome>;
+  /** One attempt. It throws only if the table is certainly unchanged. `signal` ends only a lock wait. */
+  commit(request: CommitRequest, signal?: AbortSignal): Promise<SwapOutcome>;
 }
 
 /** A version 2 table, in the JSON forms of the table specification, with ids already assigned. */

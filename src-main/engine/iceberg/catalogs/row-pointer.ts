@@ -50,6 +50,8 @@ export interface MetadataChange {
   next: JsonObject;
   /** Is told why the outcome is unknown, by a store that can say. */
   onUnknown?: (reason: string) => void;
+  /** Ends a wait for the store's lock. */
+  signal?: AbortSignal;
 }
 
 export interface NameInCatalog {
@@ -143,7 +145,7 @@ export class RowPointer implements TablePointer {
     return this.#reader.loadFallback([location, ...older]);
   }
 
-  async commit(request: CommitRequest): Promise<SwapOutcome> {
+  async commit(request: CommitRequest, signal?: AbortSignal): Promise<SwapOutcome> {
     const { pointer: from, target } = await this.#current();
     const base = await this.#reader.load(target);
     refuse(base.readOnly);
@@ -157,7 +159,7 @@ export class RowPointer implements TablePointer {
     let why = '';
     const onUnknown = (reason: string) => (why = ` ${reason}`);
     const { result, location } = await publish(this.context, next.metadata, version, (to) =>
-      this.store.swap(from, to, { base: base.metadata, next: next.metadata, onUnknown }),
+      this.store.swap(from, to, { base: base.metadata, next: next.metadata, onUnknown, signal }),
     );
     switch (result) {
       case 'written':

@@ -49,7 +49,7 @@ export class Committer {
 
       const attempt = new CommitAttempt(state, options);
       if (tries === 1) await attempt.checkClock();
-      const result = await this.#publish(attempt);
+      const result = await this.#publish(attempt, options.signal);
       if (result.outcome !== 'conflicted') return result;
 
       await attempt.discard();
@@ -77,12 +77,12 @@ export class Committer {
     return state;
   }
 
-  async #publish(attempt: CommitAttempt): Promise<CommitOutcome> {
+  async #publish(attempt: CommitAttempt, signal?: AbortSignal): Promise<CommitOutcome> {
     const { state } = attempt;
     try {
       const prepared = await this.proposal.prepare(attempt);
       const request = buildCommit(state, prepared.updates, { refs: this.proposal.refs });
-      return await publishCommit(this.pointer, state, request, prepared);
+      return await publishCommit(this.pointer, state, request, prepared, signal);
     } catch (error) {
       await attempt.discard();
       throw error;

@@ -76,6 +76,7 @@ export async function publishCommit(
   base: TableState,
   request: CommitRequest,
   expected: Omit<Prepared, 'updates'>,
+  signal?: AbortSignal,
 ): Promise<CommitOutcome> {
   /** Null if the table cannot be read to find out. */
   const hasLanded = async (): Promise<boolean | null> => {
@@ -90,7 +91,7 @@ export async function publishCommit(
   // A gateway can resend a request that succeeded, and pass on the second try's failure.
   let swap: SwapOutcome;
   try {
-    swap = await pointer.commit(request);
+    swap = await pointer.commit(request, signal);
   } catch (error) {
     if (hasCode(error, 'catalog-failed', 'access-denied') && (await hasLanded())) return committed;
     throw error;

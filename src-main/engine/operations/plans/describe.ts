@@ -93,7 +93,7 @@ export async function deriveCommit(
     async apply(task, { planId }) {
       const ready = (await prepare?.(task)) ?? staged;
       task.report({ label: 'Committing', fraction: null });
-      const landed = await ready.commit(UNATTENDED, { planId });
+      const landed = await ready.commit(UNATTENDED, { planId, signal: task.signal });
       if (landed.outcome !== 'committed') return landed;
       const undo = ready.undo(landed.version);
       return { ...landed, undo: undo && onBranch(undo, branch) };

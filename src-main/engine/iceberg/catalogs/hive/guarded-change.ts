@@ -108,6 +108,8 @@ export interface GuardedChange extends Attempt {
   /** What the entry must still point at. */
   pointer: string | null;
   locks: boolean;
+  /** Ends the wait for the lock. */
+  signal?: AbortSignal;
   send(call: Call, entry: Entry, expected?: string): Promise<unknown>;
 }
 
@@ -133,5 +135,5 @@ export function changeEntry(
       );
       return 'unknown';
     });
-  return change.locks ? withLock(client, name, compareAndSend) : compareAndSend();
+  return change.locks ? withLock(client, name, compareAndSend, change.signal) : compareAndSend();
 }

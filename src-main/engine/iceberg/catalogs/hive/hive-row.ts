@@ -94,6 +94,7 @@ export class HiveRow implements RowStore {
         alter(call, this.name, updatedEntry(entry, move, this.client.properties), expected),
       hasLanded: async () => hasPassedThrough(this.storage, await this.read(), move),
       onUnknown: commit?.onUnknown,
+      signal: commit?.signal,
     });
   }
 

@@ -37,7 +37,7 @@ class TableLock {
   }
 
   /** By default it waits for about a minute. The waits are in seconds, as PyIceberg's are. */
-  async acquire(): Promise<void> {
+  async acquire(signal?: AbortSignal): Promise<void> {
     const { client, name } = this;
     const { properties } = client;
     const component = [
@@ -50,7 +50,10 @@ class TableLock {
     const [least, most] = [setting(properties, MIN_WAIT, 0.05), setting(properties, MAX_WAIT, 5)];
     const checks = setting(properties, CHECKS, 22);
     for (let check = 0; lock.state === WAITING && check < checks; check++) {
-      await sleep(1000 * Math.min(least * 1.5 ** check, most));
+      await sleep(1000 * Math.min(least * 1.5 ** check, most), undefined, { signal }).catch(() => {
+        // Only an error of ours tells the callers that nothing was sent, so that they clean up.
+        throw new LakewrightError('cancelled', 'Cancelled.');
+      });
       lock = await this.#ask((call) => call('check_lock', { request: { lockid: this.#id } }));
     }
     if (lock.state !== ACQUIRED) throw await this.#stillLocked();
@@ -97,11 +100,12 @@ export async function withLock<T>(
   client: HiveClient,
   name: TableName,
   work: (isHeld: LockCheck) => Promise<T>,
+  signal?: AbortSignal,
 ): Promise<T> {
   const lock = new TableLock(client, name);
   let heartbeat: NodeJS.Timeout | undefined;
   try {
-    await lock.acquire();
+    await lock.acquire(signal);
     const interval = setting(client.properties, HEARTBEAT, 20_000);
     heartbeat = setInterval(() => void lock.isHeld(), interval);
     return await work(lock.isHeld);
