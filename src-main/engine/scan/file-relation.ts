@@ -1,6 +1,6 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../duckdb/session';
-import { FILE_COLUMN, ROW_COLUMN, sqlType, unionAll } from '../duckdb/sql';
+import { FILE_COLUMN, literalSql, ROW_COLUMN, sqlType, unionAll } from '../duckdb/sql';
 import { fromScalar } from '../duckdb/values';
 import type { DataFile } from '../model/data-file';
 import { allFields, isPrimitive, isReadable, type Field } from '../model/schema';
@@ -48,6 +48,13 @@ async function* valueRows(files: NumberedFile[], fields: Field[]): AsyncGenerato
   }
 }
 
+/** SQL for a field's value, if that is the same in all the files. */
+function sharedConstant([first, ...others]: NumberedFile[], field: Field): string | undefined {
+  const value = first?.constant(field) ?? null;
+  const isShared = others.every((file) => Object.is(file.constant(field), value));
+  return isShared ? literalSql(field.type, isPrimitive(field.type) ? value : null) : undefined;
+}
+
 /** `fields` are constant in each of the files. Either all of the files have a mask, or none has. */
 async function fileValues(
   session: Session,
@@ -59,8 +66,9 @@ async function fileValues(
   const counted = files.every(({ index }, place) => index === start + place)
     ? `CAST(file_index + ${start} AS INTEGER)`
     : undefined;
-  if (counted && fields.length === 0 && !isMasked)
-    return { file: counted, constants: [], join: '' };
+  const shared = fields.map((field) => sharedConstant(files, field));
+  if (counted && !isMasked && shared.every((sql) => sql !== undefined))
+    return { file: counted, constants: shared, join: '' };
 
   const names = fields.map((_, index) => `k${index}`);
   const columns = fields.map(({ type }, index) => `, k${index} ${sqlType(type)}`).join('');

@@ -20,7 +20,7 @@ import type { PlanningContext } from '../plans/derivation';
 import { columnsNeedingZone, type ZoneUse, statedZoneName } from '../zones/check';
 import { tableRules } from '../zones/evidence';
 import { AbsentKeys } from './absent-keys';
-import { assignmentsInZone } from './new-values';
+import { assignmentsInZone, type Patch } from './new-values';
 
 /** The file and line of a source row, in the relation that `sourceSql` gives. */
 export const SOURCE_PLACE = '__lakewright_source, __lakewright_line';
@@ -29,6 +29,15 @@ const RANGED = new Set(['byte', 'short', 'int', 'long', 'decimal', 'string', 'da
 function optional(field: Field): Field {
   const type = field.type.kind === 'struct' ? mapChildren(field.type, optional) : field.type;
   return { ...field, type, nullable: true };
+}
+
+export function expressionsOf(clauses: MergeClause[]): Expression[] {
+  return clauses
+    .flatMap(({ condition, assignments }) => [
+      condition,
+      ...(assignments ?? []).map(({ value }) => value),
+    ])
+    .flatMap((value) => value ?? []);
 }
 
 /** A merge that has been parsed, with its source read. */
@@ -126,6 +135,20 @@ export class MergePlan {
   sourceColumns(expressions: Expression[]): Field[] {
     const used = new Set(expressions.flatMap((one) => this.#columnsOf(one)).map(([, top]) => top));
     return this.scope.source.filter((field) => used.has(field));
+  }
+
+  /** The table's columns whose present values some clauses test, use or leave in place. */
+  targetColumns(clauses: MergeClause[]): Field[] {
+    const used = new Set(
+      expressionsOf(clauses).flatMap((one) => this.#columnsOf(one).map(([, top]) => top)),
+    );
+    const replaces = (field: Field) => (patch: Patch) =>
+      patch.path.length === 1 && patch.path[0] === field && !patch.unchanged?.length;
+    return this.scope.target.filter(
+      (field) =>
+        used.has(field) ||
+        clauses.some(({ assignments }) => assignments && !assignments.some(replaces(field))),
+    );
   }
 
   /** The expression as Spark SQL, with every column qualified by `t` or `s`. */

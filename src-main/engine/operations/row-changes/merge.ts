@@ -12,7 +12,7 @@ import { matching } from '../selection';
 import { proposeEdit, rowsText } from '../writing/edit';
 import { targetOf } from '../writing/job';
 import { keep, PLACE, type Edits } from '../writing/matched-rows';
-import { MergePlan, SOURCE_PLACE } from './merge-plan';
+import { expressionsOf, MergePlan, SOURCE_PLACE } from './merge-plan';
 import { newValues } from './new-values';
 
 const CLAUSE_COLUMN = '__lakewright_clause';
@@ -52,9 +52,13 @@ async function editsOf(session: Session, merge: MergePlan, target: WriteTarget, 
       ({ condition }, index) =>
         `WHEN ${condition ? merge.compile(condition) : 'true'} THEN ${index}`,
     );
+    const needed = match === 'NOT MATCHED' ? merge.scope.target : merge.targetColumns(clauses);
+    const unread = merge.scope.target.filter((field) => !needed.includes(field));
+    const except =
+      unread.length > 0 ? `EXCLUDE (${unread.map((one) => merge.name(one)).join(', ')})` : '';
     // The matches are materialised first, so that no clause's condition is evaluated on a row that
     // it does not apply to.
-    const joined = await keep(session, 'joined', `FROM ${relations[match]}`);
+    const joined = await keep(session, 'joined', `SELECT * ${except} FROM ${relations[match]}`);
     await session.run(`ALTER TABLE ${joined} ADD COLUMN ${CLAUSE_COLUMN} INTEGER`);
     await session.run(`UPDATE ${joined} SET ${CLAUSE_COLUMN} = CASE ${branches.join(' ')} END`);
     const isPlainDelete = !clauses[0]?.condition && clauses[0]?.assignments === null;
@@ -92,11 +96,7 @@ async function repeatedKeys(session: Session, merge: MergePlan, unmatched: strin
 
 /** A misspelt header would otherwise pass in silence. */
 function unusedColumns(merge: MergePlan) {
-  const values = merge.clauses.flatMap(({ condition, assignments }) => [
-    condition,
-    ...(assignments ?? []).map(({ value }) => value),
-  ]);
-  const used = merge.sourceColumns([merge.on, ...values.flatMap((value) => value ?? [])]);
+  const used = merge.sourceColumns([merge.on, ...expressionsOf(merge.clauses)]);
   const unused = merge.scope.source.filter((field) => field !== ABSENT && !used.includes(field));
   const message = `The merge makes no use of these columns of the source: ${unused.map(({ name }) => name).join(', ')}.`;
   return unused.length > 0 ? [warning('unused-columns', message)] : [];

@@ -1,6 +1,8 @@
 import type { Session } from '../../duckdb/session';
-import { FILE_COLUMN, quoteName, sqlNames, unionAll } from '../../duckdb/sql';
+import { columnSql, FILE_COLUMN, quoteName, sqlNames, unionAll } from '../../duckdb/sql';
+import { toScalar } from '../../duckdb/values';
 import { fileKey, liveRows, spellingKey, type DataFile } from '../../model/data-file';
+import { isPrimitive } from '../../model/schema';
 import type { ChangeKind, MarkFile, WriteTarget } from '../../model/writing';
 import { groupBy, sumOf } from '../../util/collections';
 import { copyFiles } from '../../writer/file-copies';
@@ -84,12 +86,37 @@ async function scanOf(
   return `FROM ${await keep(writer.session, 'matched', matched)}`;
 }
 
+/** The indexes of the files from which an update may move a row to another partition. */
+async function leftFiles({ session, target }: RowWriter, hits: MatchedRows): Promise<Set<number>> {
+  const files = new Map(hits.touches.map(({ index, file }) => [index, file]));
+  const left = new Set<number>();
+  for (const { source } of target.layout.partitionFields) {
+    const field = hits.changing.find(({ identity }) => identity === source[0]?.identity);
+    if (!field) continue;
+    const { type } = field;
+    // SQL takes -0.0 for 0.0.
+    if (!isPrimitive(type) || type.kind === 'float' || type.kind === 'double')
+      return new Set(files.keys());
+    const column = columnSql(target.schema, [field]);
+    const rows = await session.rows(
+      `SELECT ${FILE_COLUMN}, min(${column}), max(${column}), count(${column}) = count(*) FROM (${hits.updated}) GROUP BY 1`,
+    );
+    for (const [index, min = null, max = null, isFilled] of rows) {
+      const before = files.get(Number(index))?.constant(field);
+      const isSame = [min, max].every((bound) => toScalar(type, bound) === before);
+      if (!isSame || (before !== null && !isFilled)) left.add(Number(index));
+    }
+  }
+  return left;
+}
+
 /** An updated row keeps its id, and takes the version of the commit. */
 async function rewrite(
   writer: RowWriter,
   hits: MatchedRows,
   bin: MatchedFile[],
   only: 'updated' | 'live',
+  left: Set<number>,
 ) {
   const within = among(bin);
   const isKept = hits.updated ? 'hit.is_deleted IS NULL' : 'true';
@@ -108,9 +135,7 @@ async function rewrite(
     ${hits.updated ? `LEFT JOIN (FROM (${hits.updated}) WHERE ${within}) AS fresh USING (${PLACE})` : ''}
     WHERE hit.is_deleted IS ${only === 'updated' ? 'FALSE' : 'NOT TRUE'}`;
   const files = bin.map(({ file }) => file);
-  const mayMove = layout.partitionFields.some(({ source }) =>
-    changing.has(source[0]?.identity ?? ''),
-  );
+  const mayMove = bin.some(({ index }) => left.has(index));
   const partition = mayMove ? undefined : sharedPartition(layout, files);
   await writer.put(sql, { hasLineage: true, origin: files[0], partition });
 }
@@ -182,14 +207,15 @@ export async function applyEdits(
     ({ file }) => file,
     targetBytes,
   );
+  const left = await leftFiles(writer, hits);
   const isSmall = (bin: MatchedFile[]) => sumOf(bin, ({ file }) => file.size) <= SMALL_BIN_BYTES;
-  for (const bin of bins) if (!isSmall(bin)) await rewrite(writer, hits, bin, 'live');
-  await writer.twoAtOnce(bins.filter(isSmall), (own, bin) => rewrite(own, hits, bin, 'live'));
+  for (const bin of bins) if (!isSmall(bin)) await rewrite(writer, hits, bin, 'live', left);
+  await writer.twoAtOnce(bins.filter(isSmall), (own, bin) => rewrite(own, hits, bin, 'live', left));
 
   for (const file of await markAll(session, target, hits, marked))
     await writer.mark(file.location, file.bytes, file.marked);
   const moved = marked.filter(({ updated }) => updated > 0);
-  for (const alike of bySpelling(moved)) await rewrite(writer, hits, alike, 'updated');
+  for (const alike of bySpelling(moved)) await rewrite(writer, hits, alike, 'updated', left);
 
   if (needsChangeData(target, hits)) {
     // Inserts go to both data and change data files, and need the same identity values in each.
