@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { requireWithin } from '../util/limits';
 
 /*
@@ -35,13 +36,14 @@ const COLUMN: Fields = {
 const CHUNKS: Shape = [{ 3: COLUMN, 8: { 2: { 1: [BINARY] } } }];
 const ROW_GROUPS: Shape = [{ 1: CHUNKS, 3: I64, 4: [{}] }];
 const SCHEMA: Shape = [{}];
-const FOOTER: Fields = { 2: SCHEMA, 4: ROW_GROUPS, 5: [{}], 7: [{}] };
+const FOOTER: Fields = { 2: SCHEMA, 3: I64, 4: ROW_GROUPS, 5: [{}], 7: [{}] };
 const PAGE_HEADER: Fields = { 2: I32, 3: I32, 7: { 1: I32 } };
 
 interface StoredColumn extends Partial<Record<1 | 5 | 6 | 7 | 9 | 11, number>> {
   3?: number[];
 }
 interface StoredFooter {
+  3?: number;
   4?: { 1?: { 3?: StoredColumn }[]; 3?: number }[];
 }
 interface StoredPageHeader extends Partial<Record<2 | 3, number>> {
@@ -59,6 +61,8 @@ const codeOf = (shape: Shape) =>
 
 class Reader {
   #entries = 0;
+  /** The bytes of each field of the outermost struct, as they were met. */
+  readonly #outermost: { id: number; bytes: Buffer }[] = [];
 
   constructor(
     private readonly bytes: Buffer,
@@ -78,6 +82,13 @@ class Reader {
   text(): string {
     const length = this.#unsigned();
     return this.bytes.toString('utf8', this.at, this.at + length);
+  }
+
+  /** A digest of all that was read for one field of the outermost struct. */
+  digestOf(field: number): string {
+    const hash = createHash('sha256');
+    for (const { id, bytes } of this.#outermost) if (id === field) hash.update(bytes);
+    return hash.digest('base64');
   }
 
   #byte(): number {
@@ -115,6 +126,7 @@ class Reader {
 
   #struct(fields: Fields | undefined, depth: number, values?: unknown[]): unknown {
     for (let id = 0; ;) {
+      const start = this.at;
       const header = this.#byte();
       const type = header & 15;
       if (type === 0) return values;
@@ -124,6 +136,7 @@ class Reader {
         values[id] = this.read(shape, depth + 1);
       // A field's header holds its boolean.
       else if (type !== TRUE && type !== FALSE) this.#skip(type, depth + 1);
+      if (depth === 0) this.#outermost.push({ id, bytes: this.bytes.subarray(start, this.at) });
     }
   }
 
@@ -148,9 +161,9 @@ class Reader {
   }
 }
 
-function readOrNothing(bytes: Buffer, shape: Shape): unknown {
+function readOrNothing(reader: Reader, shape: Shape): unknown {
   try {
-    return new Reader(bytes).read(shape);
+    return reader.read(shape);
   } catch (error) {
     if (error instanceof Malformed) return undefined;
     throw error;
@@ -167,10 +180,21 @@ export interface ChunkSizes {
   firstPage: number;
 }
 
-/** The row groups of a footer, and none if it does not parse. */
-export function rowGroupSizes(footer: Buffer): { rows: number; chunks: ChunkSizes[] }[] {
-  const groups = (readOrNothing(footer, FOOTER) as StoredFooter | undefined)?.[4] ?? [];
-  return groups.map(({ 1: chunks = [], 3: rows = 0 }) => ({
+/** A footer's count of rows, and digests of the bytes of its schema and its key-value metadata. */
+export interface FooterOutline {
+  rows: number;
+  schema: string;
+  keyValues: string;
+}
+
+/** A footer that does not parse has no outline and no row groups. */
+export function footerSizes(footer: Buffer): {
+  outline?: FooterOutline;
+  rowGroups: { rows: number; chunks: ChunkSizes[] }[];
+} {
+  const reader = new Reader(footer);
+  const { 3: total, 4: groups = [] } = (readOrNothing(reader, FOOTER) ?? {}) as StoredFooter;
+  const rowGroups = groups.map(({ 1: chunks = [], 3: rows = 0 }) => ({
     rows,
     chunks: chunks.map(({ 3: column = {} }) => {
       const { 1: type = 0, 3: names = [], 9: data = 0, 11: dictionary = 0 } = column;
@@ -184,6 +208,9 @@ export function rowGroupSizes(footer: Buffer): { rows: number; chunks: ChunkSize
       };
     }),
   }));
+  if (total === undefined) return { rowGroups };
+  const [schema, keyValues] = [reader.digestOf(2), reader.digestOf(5)];
+  return { outline: { rows: total, schema, keyValues }, rowGroups };
 }
 
 export interface DictionarySizes {
@@ -194,7 +221,7 @@ export interface DictionarySizes {
 
 /** Undefined if the bytes do not start with the header of a dictionary page. */
 export function dictionarySizes(header: Buffer): DictionarySizes | undefined {
-  const page = readOrNothing(header, PAGE_HEADER) as StoredPageHeader | undefined;
+  const page = readOrNothing(new Reader(header), PAGE_HEADER) as StoredPageHeader | undefined;
   const values = page?.[7]?.[1];
   return values ? { values, bytes: page[2] ?? 0, compressedBytes: page[3] ?? 0 } : undefined;
 }

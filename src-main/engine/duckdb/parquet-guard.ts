@@ -3,9 +3,10 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import {
   dictionarySizes,
   FalseCount,
-  rowGroupSizes,
+  footerSizes,
   type ChunkSizes,
   type DictionarySizes,
+  type FooterOutline,
 } from '../codecs/parquet-sizes';
 import { originOf } from '../storage/cache';
 import { isSystemError } from '../storage/file-errors';
@@ -40,6 +41,7 @@ interface Claims {
   bytes: number;
   suspects?: Suspect[];
   hasFalseCount?: true;
+  outline?: FooterOutline;
 }
 
 type Read = (position: number, length: number) => Buffer;
@@ -61,9 +63,10 @@ function elementsInRuns({ values, compressedBytes }: ChunkSizes, rows: number): 
 }
 
 function claimsIn(footer: Buffer, read: Read): Claims {
-  const claims: Claims = { bytes: 0 };
+  const { outline, rowGroups } = footerSizes(footer);
+  const claims: Claims = { bytes: 0, outline };
   let firstRow = 0;
-  for (const { rows, chunks } of rowGroupSizes(footer)) {
+  for (const { rows, chunks } of rowGroups) {
     const share = Math.min(1, CHUNK_ROWS / Math.max(1, rows));
     const repeating: { chunk: ChunkSizes; bytes: number }[] = [];
     let held = 0;
@@ -148,6 +151,12 @@ export class ParquetGuard {
       if (claims.hasFalseCount) return path;
     }
     return undefined;
+  }
+
+  /** Undefined for a file whose footer does not parse, or comes after a corrupt one. */
+  async outlines(paths: string[]): Promise<(FooterOutline | undefined)[]> {
+    await this.checkFooters(paths);
+    return paths.map((path) => this.#claims.get(path)?.outline);
   }
 
   /** For files whose footers have been checked. */

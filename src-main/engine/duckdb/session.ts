@@ -12,6 +12,7 @@ import {
   type StatementType,
 } from '@duckdb/node-api';
 import { LakewrightError, messageOf } from '../../contract/errors';
+import type { FooterOutline } from '../codecs/parquet-sizes';
 import { scratchFailureIn } from '../storage/scratch';
 import { sumOf } from '../util/collections';
 import { LIMITS } from '../util/limits';
@@ -199,6 +200,11 @@ export class Session {
     const files = await this.fileList(paths);
     await this.#parquet.checkRepeats(paths);
     return files;
+  }
+
+  /** What the check of each file's footer has found. It takes no query. */
+  footerOutlines(paths: string[]): Promise<(FooterOutline | undefined)[]> {
+    return this.#parquet.outlines(paths);
   }
 
   /** Loads rows into a new temporary table, and gives its name. `columns` is SQL. */

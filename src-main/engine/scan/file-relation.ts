@@ -6,10 +6,10 @@ import type { DataFile } from '../model/data-file';
 import { allFields, isPrimitive, isReadable, type Field } from '../model/schema';
 import { groupBy } from '../util/collections';
 import { mapBounded } from '../util/concurrency';
+import { columnsOfEach, rebasesOfEach } from './alike-files';
 import { withJsonNulls } from './json-nulls';
-import { rebasesOf } from './legacy-calendar';
 import { nestedJsonNulls } from './nested-json-nulls';
-import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from './parquet-schema';
+import { readParquetSql } from './parquet-schema';
 import { findStored, Projection, undecodedIn } from './projection';
 import type { FilePart } from './row-groups';
 import type { LoadMask } from './row-masks';
@@ -159,13 +159,11 @@ export async function fileRelation(
     session.explainFailures((message) => Promise.resolve(undecodedIn(fields, message)));
   const paths = files.map(({ path }) => path);
   const dated = fields.filter(hasDates);
-  const groups = await groupBySchema(session, paths);
-  const groupOf = new Map(groups.flatMap((group, at) => group.paths.map((path) => [path, at])));
-  const columnsOf: StoredColumn[][] = [];
-  for (const group of groups) columnsOf.push(await storedColumns(session, group));
+  const columnsOf = await columnsOfEach(session, paths);
+  const schemas = [...new Set(columnsOf.values())];
   const mayBeLegacy = (file: LocalFile) =>
     file.honoursLegacyCalendar && dated.some((field) => file.constant(field) === undefined);
-  const rebases = await rebasesOf(
+  const rebases = await rebasesOfEach(
     session,
     files.filter(mayBeLegacy).map(({ path }) => path),
     files[0]?.zone?.name,
@@ -173,7 +171,7 @@ export async function fileRelation(
 
   const shapeOf = (file: LocalFile) =>
     [
-      groupOf.get(file.path),
+      schemas.indexOf(columnsOf.get(file.path) ?? []),
       rebases.get(file.path)?.key,
       file.mask !== undefined,
       ...constantFields(file, fields).map(({ identity }) => identity),
@@ -182,9 +180,7 @@ export async function fileRelation(
   const selects: string[] = [];
   for (const alike of groupBy(numbered, shapeOf)) {
     const path = alike[0]?.path ?? '';
-    const columns = columnsOf[groupOf.get(path) ?? -1];
-    if (!columns) throw new Error(`DuckDB gave no schema for ${path}.`);
-    const projection = new Projection(columns, path, rebases.get(path));
+    const projection = new Projection(columnsOf.get(path) ?? [], path, rebases.get(path));
     selects.push(await groupSql(session, alike, fields, projection, part));
   }
   return unionAll(selects);

@@ -59,6 +59,17 @@ async function maskOf(file: MaskedFile, rows: number): Promise<DuckDBBitValue> {
   return new DuckDBBitValue(bytes);
 }
 
+async function footerRows(session: Session, paths: string[]): Promise<Map<unknown, number>> {
+  const outlines = await session.footerOutlines(paths);
+  if (outlines.every((outline) => outline !== undefined))
+    return new Map(outlines.map(({ rows }, at) => [paths[at], rows]));
+  // As one value, since DuckDB would hand over each file's row in a batch of its own.
+  const [[names, counts] = []] = await session.rows(
+    `SELECT list(file_name), list(num_rows) FROM parquet_file_metadata(${await session.fileList(paths)})`,
+  );
+  return new Map(itemsOf(names).map((path, at) => [path, Number(itemsOf(counts)[at])]));
+}
+
 /** A loader for each file with deletes. Row counts come from footers, as metadata can be wrong. */
 export async function maskLoaders(
   session: Session,
@@ -67,12 +78,7 @@ export async function maskLoaders(
 ): Promise<(LoadMask | undefined)[]> {
   const isMasked = files.map((file) => positionDeletes(file).length > 0);
   const masked = paths.filter((_, index) => isMasked[index]);
-  if (masked.length === 0) return [];
-  // As one value, since DuckDB would hand over each file's row in a batch of its own.
-  const [[names, counts] = []] = await session.rows(
-    `SELECT list(file_name), list(num_rows) FROM parquet_file_metadata(${await session.fileList(masked)})`,
-  );
-  const lengths = new Map(itemsOf(names).map((path, at) => [path, Number(itemsOf(counts)[at])]));
+  const lengths = await footerRows(session, masked);
   return files.map((file, index) => {
     // Some old writers left the footer's count at zero.
     const rows = Math.max(0, lengths.get(paths[index] ?? '') || (file.records ?? 0));
