@@ -286,21 +286,9 @@ const undoing = [
   ),
   change(
     'revert-all',
-    'revert --all',
-    ({ lake, bad }) => [
-      'revert',
-      '--all',
-      lake,
-      '--writer',
-      '*',
-      '--since',
-      timeOf(bad),
-      '--until',
-      timeOf(bad),
-      '--on-conflict',
-      'keep',
-    ],
-    revertBad,
+    'revert --all, of the newest commit',
+    ({ lake, last }) => ['revert', '--all', lake, '--writer', 'flink', '--since', timeOf(last)],
+    (_, { rowsAt, last }) => rowsAt(last - 1),
   ),
 ];
 
@@ -372,7 +360,10 @@ const changing = [
   }),
   work('register', 'register, rename, unregister', async ({ cli, table, scratch, commits }) => {
     const catalog = ['--catalog', `sqlite:///${join(scratch, 'catalog.db')}`];
-    const metadata = join(table, `metadata/v${commits}.metadata.json`);
+    // A Hadoop table is handed to a catalog by a copy of its metadata file, and without its hint.
+    const metadata = join(table, `metadata/${commits}-copy.metadata.json`);
+    linkSync(join(table, `metadata/v${commits}.metadata.json`), metadata);
+    rmSync(join(table, 'metadata/version-hint.text'));
     await cli(['register', 'shop.orders', metadata, ...catalog, '--yes']);
     await cli(['rename', 'shop.orders', 'shop.sales', ...catalog, '--yes']);
     assert.equal((await cli(['info', 'shop.sales', ...catalog])).version, versionOf(commits - 1));
@@ -395,7 +386,9 @@ const maintaining = [
       (await cli(['conflicts', table])).commits.filter(({ version }) => version).length,
       10,
     );
-    await cli(['vacuum', table, '--yes']);
+    // A vacuum finds this file, but it is too young to go.
+    writeFileSync(join(table, 'data/orphan.parquet'), 'PAR1');
+    assert.match((await cli(['vacuum', table, '--yes'], 2)).error.message, /younger than/);
     await holds(rowsAt(last));
   }),
   work('repair', 'repair a lost delete file, undo-repair', async (job) => {

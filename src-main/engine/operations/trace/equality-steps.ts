@@ -15,8 +15,7 @@ export function stepsChanging({ step, until }: FileEvent, files: Steps[]): numbe
   return [...steps].filter((one) => one > step && one < until).sort((a, b) => a - b);
 }
 
-/** From the first step in which any applies to the last. Undefined if none ever does. */
-export function maskedSteps({ step, until, equalities }: FileEvent): Steps | undefined {
+function findMaskedSteps({ step, until, equalities }: FileEvent): Steps | undefined {
   let [first, end] = [Infinity, -Infinity];
   for (const { shared, length } of equalities) {
     for (let place = 0; place < length; place++) {
@@ -27,4 +26,13 @@ export function maskedSteps({ step, until, equalities }: FileEvent): Steps | und
     }
   }
   return first < end ? { from: Math.max(first, step), until: Math.min(end, until) } : undefined;
+}
+
+/** Every column's statistics ask again. */
+const masked = new WeakMap<FileEvent, Steps | undefined>();
+
+/** From the first step in which any applies to the last. Undefined if none ever does. */
+export function maskedSteps(event: FileEvent): Steps | undefined {
+  if (event.equalities.length > 0 && !masked.has(event)) masked.set(event, findMaskedSteps(event));
+  return masked.get(event);
 }
