@@ -55,8 +55,9 @@ export default defineConfig({
         test: {
           name: 'front-ends',
           include: frontEnds,
-          testTimeout: 4 * MINUTE,
-          hookTimeout: 4 * MINUTE,
+          env: { LAKEWRIGHT_CLI_THREAD: '1' },
+          setupFiles: ['test/support/clear-scratch.ts'],
+          ...inProcess,
         },
       },
       { test: { name: 'interop', include: otherEngines, exclude: longInterop, ...withEngines } },

@@ -1,16 +1,30 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { writeInventory } from '../../src-main/engine/demo/inventory';
+import { Story } from '../../src-main/engine/demo/story';
+import { Database } from '../../src-main/engine/duckdb/database';
+import { LocalStorage } from '../../src-main/engine/storage/local';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { cliJson, cliText, refusal, runCli, scratchFolder, startServing } from '../support/cli';
 
-const lake = join(scratchFolder(), 'lake');
+const lake = scratchFolder();
 let address;
 let table: string[];
 /** An older snapshot whose id a double cannot hold. */
 let older: string;
 
 beforeAll(async () => {
-  const { tables } = await cliJson('demo', lake);
+  const context = {
+    storage: new LocalStorage(),
+    database: new Database(),
+    now: Date.now,
+    newId: randomUUID,
+  };
+  await writeInventory(new Story(context, lake, UNATTENDED));
+  await context.database.close();
+  const { tables } = await cliJson('tables', lake);
   ({ address } = tables.find(({ format }) => format === 'iceberg'));
   table = [address.table, '--catalog', address.catalog];
   const { commits } = await cliJson('history', ...table);
@@ -29,7 +43,9 @@ test('tables lists a catalog, and catalogs lists those with names', async () => 
   expect(await cliText('tables', '--catalog', address.catalog)).toContain(
     `iceberg  ${address.table}`,
   );
-  expect(await cliJson('catalogs')).toEqual({ catalogs: [] });
+  // Only a process has a home of its own.
+  const { code, stdout } = await runCli(['catalogs', '--json'], {});
+  expect([code, JSON.parse(stdout)]).toEqual([0, { catalogs: [] }]);
   const env = { PYICEBERG_CATALOG__SHOP__URI: address.catalog };
   expect((await runCli(['catalogs'], { env })).stdout).toMatch(/^shop +.*sqlite:/m);
 });

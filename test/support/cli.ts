@@ -1,17 +1,22 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { sendOverHttp } from '../../src-main/contract/transport/http';
 import { cliPath } from './build';
+import { cliThread } from './cli-thread.mjs';
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'lakewright-cli-')));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+export const clearScratch = () => rmSync(scratch, { recursive: true, force: true });
+afterAll(clearScratch);
 
 /** A new folder that lasts as long as the test file. */
-export const scratchFolder = () => mkdtempSync(join(scratch, 'case-'));
+export function scratchFolder() {
+  mkdirSync(scratch, { recursive: true });
+  return mkdtempSync(join(scratch, 'case-'));
+}
 
 export interface RunOptions {
   cwd?: string;
@@ -22,6 +27,14 @@ export interface RunOptions {
   wrapper?: string[];
 }
 
+const bareEnv = () => ({
+  PATH: process.env.PATH,
+  HOME: scratch,
+  AWS_EC2_METADATA_DISABLED: 'true',
+  METADATA_SERVER_DETECTION: 'none',
+  LAKEWRIGHT_DATA_DIR: scratchFolder(),
+});
+
 /** Starts the built command line as a process, with no display and a home of its own. */
 export function startCli(
   args: string[],
@@ -31,15 +44,7 @@ export function startCli(
   const [program, ...rest] = [...wrapper, process.execPath, ...hook, cliPath, ...args];
   const child = spawn(program, rest, {
     cwd,
-    env: {
-      PATH: process.env.PATH,
-      HOME: scratch,
-      AWS_EC2_METADATA_DISABLED: 'true',
-      METADATA_SERVER_DETECTION: 'none',
-      LAKEWRIGHT_DATA_DIR: scratchFolder(),
-      COMMIT_FAULT: fault,
-      ...env,
-    },
+    env: { ...bareEnv(), COMMIT_FAULT: fault, ...env },
   });
   const seen = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (seen.stdout += text));
@@ -48,7 +53,13 @@ export function startCli(
   return { child, seen, ended };
 }
 
-export const runCli = (args: string[], options?: RunOptions) => startCli(args, options).ended;
+let thread: ReturnType<typeof cliThread> | undefined;
+
+/** In the `front-ends` project, runs that have no options share a thread. */
+export function runCli(args: string[], options?: RunOptions) {
+  if (options || !process.env.LAKEWRIGHT_CLI_THREAD) return startCli(args, options).ended;
+  return (thread ??= cliThread(cliPath, scratch)).run(args, bareEnv());
+}
 
 /** The output of a run that must succeed. */
 export async function cliText(...args: string[]) {
