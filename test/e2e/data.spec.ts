@@ -6,7 +6,9 @@ import { answerDialogs } from '../support/app';
 import { writeUndecodedTable } from '../support/undecoded';
 import { savePicture } from './pictures';
 import { countingTable, foreignTable } from './tables';
-import { cellsOf, cli, test } from './window';
+import { cellsOf, demoLake, test } from './window';
+
+const inLake = demoLake();
 
 test('the grid sorts, filters and copies the exact values that export writes', async ({
   window,
@@ -125,13 +127,9 @@ test('the SQL console reads any version and refuses to write', async ({ window, 
   expect(readFileSync(file)).toEqual(before);
 });
 
-test('a predicate shows the files that it skips, and a file its footer', async ({
-  window,
-  folder,
-}) => {
+test('a predicate shows the files that it skips, and a file its footer', async ({ window }) => {
   const { page } = window;
-  cli('demo', folder);
-  await window.open(join(folder, 'shop', 'orders'));
+  await window.open(inLake('shop', 'orders'));
   await window.show('Files');
   const files = page.getByRole('listbox', { name: 'Data files' }).getByRole('option');
   await expect(files.first()).toBeVisible();

@@ -2,6 +2,7 @@ import { expect, test } from '@playwright/test';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { answerDialogs } from '../support/app';
+import { inDemo as inLake, removeDemo, restoreDemo } from './demo';
 import { savePicture } from './pictures';
 import { cli, startWindow, type AppWindow } from './window';
 
@@ -11,12 +12,12 @@ test.describe.configure({ mode: 'serial' });
 let window: AppWindow;
 
 test.beforeAll(async () => {
+  restoreDemo();
   window = await startWindow();
 });
 test.afterEach(() => expect(window.faults).toEqual([]));
-test.afterAll(() => window.close());
+test.afterAll(() => window.close().then(removeDemo));
 
-const inLake = (...names: string[]) => join(window.userData, 'demo', ...names);
 const restocks = () => ['warehouse.restocks', '--catalog', inLake('catalog.db')];
 const rowCount = (...table: string[]) =>
   cli('export', ...table, '--format', 'jsonl')
@@ -49,7 +50,7 @@ async function apply(title: string | RegExp, consent?: string | RegExp) {
 }
 
 test('the table list and the lake doctor show which tables are damaged', async () => {
-  await window.page.getByRole('button', { name: /demo/i }).click();
+  await window.open(inLake());
   await expect(badge('orders', 'Healthy · footers')).toBeVisible({ timeout: 60_000 });
   await expect(badge('customers', 'Has advice')).toBeVisible();
   await expect(badge('restocks', 'Damaged')).toBeVisible();

@@ -2,15 +2,16 @@ import { expect } from '@playwright/test';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { answerDialogs, chooseMenuItem } from '../support/app';
-import { cellsOf, cli, test } from './window';
+import { cellsOf, cli, demoLake, test } from './window';
+
+const inLake = demoLake();
 
 test('Iceberg: the grid, the console, the files, a saved plan and lost files', async ({
   window,
   folder,
 }) => {
   const { page } = window;
-  const lake = join(folder, 'lake');
-  cli('demo', lake);
+  const lake = inLake();
   const table = ['warehouse.inventory', '--catalog', join(lake, 'catalog.db')];
   const where = "depot = 'newark'";
   const rows = cli('export', ...table, '--where', where, '--format', 'jsonl')

@@ -5,8 +5,9 @@ import { answerDialogs } from '../support/app';
 import { inBrowser } from './browser';
 import { savePicture } from './pictures';
 import { foreignTable } from './tables';
-import { cli, test } from './window';
+import { cli, demoLake, test } from './window';
 
+const inLake = demoLake();
 const field = (page: Page, name: string) => page.getByRole('textbox', { name, exact: true });
 const typeOf = (page: Page, column: string) =>
   page.getByLabel(`Type of ${column}`, { exact: true });
@@ -75,8 +76,7 @@ test('a refused edit, a safe edit, a merge and an upgrade', async ({ window, fol
 
 test("the demo's drift is reviewed, and Iceberg is edited alike", async ({ window, folder }) => {
   const { page, button, dialog } = window;
-  const lake = join(folder, 'lake');
-  cli('demo', lake);
+  const lake = inLake();
   await window.open(lake);
   await window.goTo('parcels');
   await window.show('Schema');
@@ -199,13 +199,9 @@ test("two windows keep each other's edits", async ({ window, folder }) => {
   });
 });
 
-test('defaults, lengths, layout and features have controls of their own', async ({
-  window,
-  folder,
-}) => {
+test('defaults, lengths, layout and features have controls of their own', async ({ window }) => {
   const { page, button, dialog } = window;
-  const lake = join(folder, 'lake');
-  cli('demo', lake);
+  const lake = inLake();
   const table = foreignTable(join(lake, 'notes'), { id: 'long', kind: 'string' });
   await table.append("SELECT 1::BIGINT AS id, 'click' AS kind");
   await table.append("SELECT 2::BIGINT AS id, 'view' AS kind");

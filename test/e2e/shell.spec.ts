@@ -1,13 +1,14 @@
 import { expect, test as base } from '@playwright/test';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { answerDialogs, chooseMenuItem, launchApp } from '../support/app';
 import { cliPath } from '../support/build';
+import { inDemo, removeDemo, restoreDemo } from './demo';
 
 const test = base.extend<{ folder: string; shell: Awaited<ReturnType<typeof launchApp>> }>({
   // eslint-disable-next-line no-empty-pattern -- Playwright reads this pattern
@@ -156,6 +157,10 @@ test('the theme, recent lakes and window size outlast a restart', async ({ folde
 });
 
 test('exports and plans go where the dialogs say', async ({ shell: { app, page }, folder }) => {
+  // A lake that is there is opened as it is. The story journey has the app write one.
+  restoreDemo();
+  cpSync(inDemo('shop'), join(folder, 'demo', 'shop'), { recursive: true });
+  removeDemo();
   const { value: lake } = await ask(page, 'shell.openDemo');
   expect(lake).toBe(join(folder, 'demo'));
   const { tables } = (await ask(page, 'lake.tables', { path: lake })).value;

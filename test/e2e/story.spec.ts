@@ -9,8 +9,7 @@ test.describe.configure({ mode: 'serial' });
 let window: AppWindow;
 
 test.beforeAll(async () => {
-  // The docs' pictures show the lake's path, so they can ask for a plain one.
-  window = await startWindow({ userData: process.env.SCREENSHOTS_DATA_DIR });
+  window = await startWindow();
 });
 test.afterEach(() => expect(window.faults).toEqual([]));
 test.afterAll(() => window.close());

@@ -1,15 +1,12 @@
 import { test as base, expect, type Locator, type Page } from '@playwright/test';
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { channels } from '../../src-main/contract/transport/channels';
 import { answerDialogs, chooseMenuItem, launchApp } from '../support/app';
-import { cliPath } from '../support/build';
+import { inDemo, removeDemo, restoreDemo } from './demo';
 
-export function cli(...args: string[]) {
-  return execFileSync(process.execPath, [cliPath, ...args], { encoding: 'utf8' });
-}
+export { cli } from './cli';
 
 /** What a user does on the app's page, by the names that they see. */
 export function controls(page: Page) {
@@ -50,6 +47,8 @@ export async function startWindow(options?: Parameters<typeof launchApp>[0]) {
   const { app, page } = launched;
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(error.stack ?? error.message));
+  // Without a graphics card, a moving progress bar takes time from the work that it shows.
+  await page.emulateMedia({ reducedMotion: 'reduce' });
   await expect(page.getByRole('heading').first()).toBeVisible();
   return {
     ...launched,
@@ -112,15 +111,19 @@ export const test = base.extend<{ window: AppWindow; folder: string }, { shared:
   },
 });
 
-/** Writes a demo lake for the tests of one file, and gives a way to name paths in it. */
+const shownDemo = new WeakSet<AppWindow>();
+
+/** Gives the tests of one file a fresh demo lake, and a way to name paths in it. */
 export function demoLake() {
-  // The docs' pictures show the lake's path, so they can ask for a plain one.
-  const plain = process.env.SCREENSHOTS_DATA_DIR;
-  let folder: string;
-  test.beforeAll(() => {
-    folder = plain ?? realpathSync(mkdtempSync(join(tmpdir(), 'lakewright-')));
-    cli('demo', join(folder, 'demo'));
+  test.beforeAll(async ({ shared }) => {
+    // Each file's lake has the same path, under which the app keeps catalogs, keys and drafts.
+    if (shownDemo.has(shared)) {
+      await shared.close();
+      Object.assign(shared, await startWindow());
+    }
+    shownDemo.add(shared);
+    restoreDemo();
   });
-  test.afterAll(() => rmSync(plain ? join(folder, 'demo') : folder, { recursive: true }));
-  return (...names: string[]) => join(folder, 'demo', ...names);
+  test.afterAll(removeDemo);
+  return inDemo;
 }

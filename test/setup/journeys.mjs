@@ -1,11 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { ensureElectron } from './electron.mjs';
 import { hasDisplay } from './shell.mjs';
 
-/** Playwright's global set-up: Electron, and a virtual screen where there is no real one. */
-export default async function setUpJourneys() {
-  ensureElectron();
+/** Starts a virtual screen where there is no real one, and gives a way to stop it. */
+async function ensureScreen() {
   if (hasDisplay()) return undefined;
   const xvfb = spawn(
     'Xvfb',
@@ -23,5 +25,17 @@ export default async function setUpJourneys() {
   return async () => {
     xvfb.kill();
     await stopped;
+  };
+}
+
+/** Playwright's global set-up: Electron, a screen, and a folder for what the journeys share. */
+export default async function setUpJourneys() {
+  ensureElectron();
+  const stopScreen = await ensureScreen();
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'lakewright-')));
+  process.env.LAKEWRIGHT_JOURNEYS = folder;
+  return async () => {
+    await stopScreen?.();
+    rmSync(folder, { recursive: true, force: true });
   };
 }
