@@ -116,7 +116,10 @@ export class SizedChunk {
   /** Its rows, in several batches if they are large. A row past the limit throws `refusal`. */
   *batches(refusal: () => Error): Generator<DuckDBValue[][]> {
     const { chunk } = this;
-    if (this.bytes <= BATCH_BYTES) return yield chunk.getRows();
+    if (this.bytes <= BATCH_BYTES) {
+      yield chunk.getRows();
+      return;
+    }
     const { rowCount } = chunk;
     for (let start = 0, end = 0; start < rowCount; start = end) {
       for (let size = 0; size < BATCH_BYTES && end < rowCount; end++) {

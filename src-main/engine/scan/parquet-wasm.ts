@@ -35,7 +35,7 @@ async function postBatches(
     usedMib: Uint32Array;
   };
   process.on('uncaughtExceptionMonitor', () => {
-    usedMib[0] = wasmMemory().buffer.byteLength / 2 ** 20;
+    usedMib[0] = (wasmMemory() as { buffer: ArrayBuffer }).buffer.byteLength / 2 ** 20;
   });
   const handle = fs.openSync(path, 'r');
   const { size } = fs.fstatSync(handle);
