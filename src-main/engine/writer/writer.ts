@@ -67,6 +67,8 @@ export class RowWriter {
   readonly #marked: DataFile[] = [];
   readonly #locations: string[] = [];
   #statedZone: string | undefined;
+  /** Starts storing some finished files. Only a fork goes on before they are stored. */
+  #handOver = (store: () => Promise<void>) => store();
 
   constructor(
     readonly context: EngineContext,
@@ -90,14 +92,25 @@ export class RowWriter {
   /** Writes data files for two items at once, and lists them in the items' order. */
   async twoAtOnce<T>(items: T[], write: (writer: RowWriter, item: T) => Promise<void>) {
     const forks: RowWriter[] = [];
+    // Storing waits on a disk or a network, so each session encodes its next item meanwhile.
+    const storing = new Map<Session, Promise<void>>();
     try {
       await twoAtOnce(this.session, items, (session, item) => {
         const fork = new RowWriter(this.context, session, this.target);
         fork.rebaseIn(this.#statedZone);
+        fork.#handOver = async (store) => {
+          await storing.get(session);
+          const stored = store();
+          storing.set(session, stored);
+          // A failure is thrown where it is awaited.
+          stored.catch(() => undefined);
+        };
         forks.push(fork);
         return write(fork, item);
       });
+      await Promise.all(storing.values());
     } finally {
+      await Promise.allSettled(storing.values());
       for (const fork of forks) {
         this.#add.push(...fork.#add);
         this.#locations.push(...fork.#locations);
@@ -196,6 +209,8 @@ export class RowWriter {
     const order = orderBy ? ` ORDER BY ${orderBy.join(', ')}` : '';
 
     const folder = await this.context.database.scratchPath();
+    const removeFolder = () => rm(folder, { recursive: true, force: true });
+    const finished: { path: string; location: string }[] = [];
     try {
       const files = await copyToFolder(session, folder, {
         sql: `SELECT ${[...columns, ...(isSplit ? [PARTITION_COLUMN] : [])].join(', ')} FROM (${sql})${order}`,
@@ -205,24 +220,34 @@ export class RowWriter {
         fileBytes: batch.targetBytes ?? layout.targetBytes,
         parquet: layout.parquet,
       });
-      for (const [done, file] of files.entries()) {
+      for (const file of files) {
         const { path, partition: index } = file;
         const found = partitions[index];
         if (!found) throw new Error('Some rows belong to no partition.');
         const partition = spelledAs(batch.origin, found);
         const contents = await contentsOf(session, file, layout.fields);
-        session.task.report({ label: 'Writing files', fraction: done / files.length });
         if (needsRetyping(stored)) {
           const hasNan = contents.columns.some(({ nans }) => nans > 0);
           await retype(path, { stored, parquet: layout.parquet, hasNan }, session.task.signal);
         }
         const location = batch.newLocation(partition);
-        await this.#store(location, { localFile: path });
+        finished.push({ path, location });
         into.push({ location, partition, size: (await stat(path)).size, sortOrderId, ...contents });
-        await rm(path, { force: true });
       }
-    } finally {
-      await rm(folder, { recursive: true, force: true });
+      await this.#handOver(() => this.#storeAll(finished).finally(removeFolder));
+    } catch (error) {
+      await removeFolder();
+      throw error;
+    }
+  }
+
+  async #storeAll(files: { path: string; location: string }[]): Promise<void> {
+    const { task } = this.session;
+    for (const [done, { path, location }] of files.entries()) {
+      task.signal.throwIfAborted();
+      task.report({ label: 'Writing files', fraction: done / files.length });
+      await this.#store(location, { localFile: path });
+      await rm(path, { force: true });
     }
   }
 
