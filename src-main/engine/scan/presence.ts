@@ -4,15 +4,17 @@ import { bytes } from '../../contract/text';
 import type { Session } from '../duckdb/session';
 import { hasReadableRows, isAvro, type DataFile, type NeededFile } from '../model/data-file';
 import { isBucketUrl } from '../storage/buckets/place';
-import { inBatch, type ByteRange, type Entry, type Storage } from '../storage/storage';
+import { inBatch, statAll, type ByteRange, type Entry, type Storage } from '../storage/storage';
 import { sumOf } from '../util/collections';
 import { mapBounded } from '../util/concurrency';
+import { pause } from '../util/pause';
 import type { Task } from '../util/task';
 import { avroAsParquet } from './avro';
 import { declined, decodeStored, reasonOf, unreadable } from './corruption';
 
 /** A download of this size is announced. */
 export const LARGE_BYTES = 32 * 2 ** 20;
+const STATS_AT_ONCE = 256;
 
 /** What is wrong with a needed file, as the end of a sentence; null if nothing is. */
 export function faultOf({ size }: NeededFile, entry: Entry | null): string | null {
@@ -155,13 +157,20 @@ export async function presentFiles<File extends ParquetFile>(
 ): Promise<WantedFile<File>[]> {
   const foreign = files.find((file) => !hasReadableRows(file));
   if (foreign) throw unknownFormat(foreign);
-  return mapBounded(files, async (file, index) => {
-    task.signal.throwIfAborted();
-    task.report({ label: 'Checking data files', fraction: index / files.length });
-    const entry = await storage.stat(file.location);
-    if (entry?.kind !== 'file') throw unreadable(file.location, 'is missing');
-    return { file, entry };
-  });
+  const present: WantedFile<File>[] = [];
+  while (present.length < files.length) {
+    await pause(task);
+    task.report({ label: 'Checking data files', fraction: present.length / files.length });
+    const some = files.slice(present.length, present.length + STATS_AT_ONCE);
+    const locations = some.map(({ location }) => location);
+    const entries = await statAll(storage, locations);
+    for (const [index, file] of some.entries()) {
+      const entry = entries[index];
+      if (entry?.kind !== 'file') throw unreadable(file.location, 'is missing');
+      present.push({ file, entry });
+    }
+  }
+  return present;
 }
 
 /**
