@@ -31,27 +31,43 @@ function change(intentOf) {
 
 const slow = { unit: 'MB', size: 2000, runs: 1, growth: false, byName: true };
 
+const ISO = `strftime("at", '%Y-%m-%dT%H:%M:%S.%gZ') AS "at"`;
+
+function importOf(name, format) {
+  return {
+    name,
+    title: `Import ${format} into a new Delta table, inferring its schema`,
+    within: 1.5,
+    memoryLimit: GIGABYTE,
+    ours: change(({ file }) => ({ kind: 'create', format: 'delta', source: { files: [file] } })),
+    peer: { name: 'delta-rs', python: `writes.import_${name}` },
+  };
+}
+
 const importing = {
   ...slow,
   name: 'import',
   async prepare(folder, megabytes) {
     const [file, rows] = [join(folder, 'events.jsonl'), Math.ceil((megabytes * 1e6) / 265)];
-    const iso = `strftime("at", '%Y-%m-%dT%H:%M:%S.%gZ') AS "at"`;
     await duckdb(
-      `COPY (SELECT * REPLACE (${iso}) FROM (${events(rows, 6)})) TO $1 (FORMAT json)`,
+      `COPY (SELECT * REPLACE (${ISO}) FROM (${events(rows, 6)})) TO $1 (FORMAT json)`,
       file,
     );
     return { file, rows };
   },
-  works: [
-    {
-      name: 'jsonl',
-      title: 'Import JSON Lines into a new Delta table, inferring its schema',
-      memoryLimit: GIGABYTE,
-      ours: change(({ file }) => ({ kind: 'create', format: 'delta', source: { files: [file] } })),
-      peer: { name: 'delta-rs', python: 'writes.import_rows' },
-    },
-  ],
+  works: [importOf('jsonl', 'JSON Lines')],
+};
+
+const importingCsv = {
+  ...slow,
+  name: 'import-csv',
+  async prepare(folder, megabytes) {
+    const [file, rows] = [join(folder, 'events.csv'), Math.ceil((megabytes * 1e6) / 169)];
+    const flat = `* EXCLUDE (device, tags) REPLACE (${ISO}), device.*, array_to_string(tags, ',') AS tags`;
+    await duckdb(`COPY (SELECT ${flat} FROM (${events(rows, 6)})) TO $1 (FORMAT csv)`, file);
+    return { file, rows };
+  },
+  works: [importOf('csv', 'CSV')],
 };
 
 const compacting = {
@@ -81,4 +97,4 @@ const compacting = {
   ],
 };
 
-export default [importing, compacting];
+export default [importing, importingCsv, compacting];

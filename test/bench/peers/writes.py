@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pyarrow.compute
+import pyarrow.csv
 import pyarrow.json
 from deltalake import DeltaTable, write_deltalake
 
@@ -11,11 +12,19 @@ def count_and_sum(path):
     return [str(len(ids)), str(pyarrow.compute.sum(ids).as_py())]
 
 
-def import_rows(input, timed):
+def import_rows(input, timed, open_file):
     path = os.path.join(input["scratch"], "table")
     with timed():
-        write_deltalake(path, pyarrow.json.open_json(input["file"]))
+        write_deltalake(path, open_file(input["file"]))
     return count_and_sum(path)
+
+
+def import_jsonl(input, timed):
+    return import_rows(input, timed, pyarrow.json.open_json)
+
+
+def import_csv(input, timed):
+    return import_rows(input, timed, pyarrow.csv.open_csv)
 
 
 def compact(input, timed):
