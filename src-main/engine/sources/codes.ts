@@ -1,9 +1,17 @@
 import { shown } from './mismatch';
 import type { TextReason } from './reader';
+import { anyOf } from './skim';
 
 interface Seen {
   text: string;
   line: number;
+}
+
+/** Narrows a pattern for numbers in plain form. */
+export interface NumberForms {
+  isSigned: boolean;
+  /** A lookahead that goes after the point. Without one, only whole numbers match. */
+  beforeDecimals?: string;
 }
 
 const LEADING_ZERO = /^[+-]?0\d/;
@@ -30,6 +38,8 @@ export class CodeDetector {
   #versions: [Seen, Seen] | undefined;
   /** By whole part: the value with the fewest decimals, and the longest that ends in a zero. */
   readonly #spellings = new Map<string, { shortest: Seen; padded?: Seen }>();
+  /** How many decimals the values have that could be versions. */
+  readonly #decimals = new Set<number>();
   #padded: Seen | undefined;
   #oneDecimal: Seen | undefined;
   #major: string | undefined;
@@ -74,6 +84,7 @@ export class CodeDetector {
   #compare(text: string, line: number): void {
     const whole = VERSION.exec(text)?.[1];
     if (whole === undefined) return;
+    this.#decimals.add(text.length - whole.length - 1);
     if (text.endsWith('0')) this.#padded ??= { text, line };
     else if (text.length === whole.length + 2) this.#oneDecimal ??= { text, line };
     const known = this.#spellings.get(whole) ?? { shortest: { text, line } };
@@ -83,6 +94,30 @@ export class CodeDetector {
       known.padded = { text, line };
     if (known.padded && known.padded.text.length > known.shortest.text.length)
       this.#versions = [known.padded, known.shortest];
+  }
+
+  /** Values can look like versions only if some end in a zero and their lengths differ. */
+  get padding(): 'none' | 'even' | 'uneven' {
+    return this.#padded ? (this.#decimals.size > 1 ? 'uneven' : 'even') : 'none';
+  }
+
+  /** The numbers that would not change the objection, for as long as `padding` stays the same. */
+  familiar(): NumberForms | undefined {
+    if (this.#certain) return { isSigned: true, beforeDecimals: '' };
+    if (this.#isSeries || !this.#hasDigits) return undefined;
+    const isSigned = this.#hasNegative;
+    if (!this.#hasFraction) return { isSigned };
+    const [decimals = 1] = this.#decimals;
+    const newPadding = {
+      none: String.raw`[1-9]\d*0(?!\d)`,
+      even: String.raw`[1-9](?!\d{${decimals - 1}}(?!\d))`,
+      uneven: String.raw`[1-9]`,
+    }[this.padding];
+    const isNew = anyOf(
+      !this.#hasNegative && String.raw`${newPadding}(?<!\d{5}\.\d+)`,
+      !this.#hasHundredths && String.raw`0\d`,
+    );
+    return { isSigned, beforeDecimals: `(?!${isNew})` };
   }
 
   /** A value such as 1.10, if the column looks like codes in which a trailing zero matters. */

@@ -1,6 +1,8 @@
 import type { DateOrder, DecimalMark, ReadOptions } from '../../contract/sources';
-import { namedField, type Field } from '../model/schema';
+import { isNumeric } from '../expression/numeric-types';
+import { isPrimitive, namedField, typeName, type DataType, type Field } from '../model/schema';
 import { CodeDetector } from './codes';
+import { exactNumber } from './fit-text';
 import { shown } from './mismatch';
 import type { ColumnTextReason } from './reader';
 import { DateShape, NumberShape, typeOrText, type Inferred } from './shapes';
@@ -14,6 +16,9 @@ const WITH_UNIT = /^-?\p{Sc} ?-?\d[\d., ]*$|^-?\d[\d., ]*(\p{Sc}|%|[kmc]?[gm]|EU
 /** An address such as 10.100.200.150 also reads as a number with a decimal comma. */
 const ADDRESS = /^(?:(?:1?\d?\d|2[0-4]\d|25[0-5])(?:\.(?!$)|$)){4}$/;
 
+const BARE_NUMBER = /^-?\d+(\.\d+)?$/;
+const SCIENTIFIC = /^-?\d+(\.\d+)?e[+-]?\d\d?$/i;
+
 /** Counts the values that are valid in only one of two formats. */
 class Votes<Choice extends string> {
   /** Whether some value has two readings. */
@@ -22,6 +27,10 @@ class Votes<Choice extends string> {
 
   add(choice: Choice): void {
     this.#counts.set(choice, (this.#counts.get(choice) ?? 0) + 1);
+  }
+
+  get isSplit(): boolean {
+    return this.#counts.size > 1;
   }
 
   get winner(): Choice | undefined {
@@ -41,6 +50,11 @@ export class CsvColumn {
   readonly #firsts: Partial<Record<string, { text: string; line: number }>> = {};
   readonly #codes: CodeDetector;
   #hasAddress = false;
+  /** Whether its numbers and dates are all spelled as DuckDB expects, and no value is "". */
+  #isPlain = true;
+  #hasExponent = false;
+  /** The `#premises` under which values were first called familiar. */
+  #assumed: string | undefined;
 
   constructor(
     readonly name: string,
@@ -50,7 +64,8 @@ export class CsvColumn {
   }
 
   add(text: string | null | undefined, line: number): void {
-    if (!text || this.#counts.text > ENOUGH_TEXT) return;
+    if (text === '') this.#isPlain = false;
+    if (!text || this.isSurelyText) return;
     const kind = this.#takeDate(text, line)
       ? 'date'
       : this.#takeNumber(text, line)
@@ -68,6 +83,8 @@ export class CsvColumn {
     if (point !== undefined) this.#numbers.point.add(point);
     if (comma !== undefined) this.#numbers.comma.add(comma);
     if (point === undefined && comma === undefined) return false;
+    if (this.#isPlain && !BARE_NUMBER.test(text))
+      this.#hasExponent = this.#isPlain = SCIENTIFIC.test(text);
     if (point === undefined && ADDRESS.test(text)) {
       this.#hasAddress = true;
       return true;
@@ -84,6 +101,7 @@ export class CsvColumn {
     const [dmy, mdy] = [readDate(text, 'dmy'), readDate(text, 'mdy', this.statedOrder === 'mdy')];
     const iso = dmy ?? mdy;
     if (iso === undefined) return false;
+    this.#isPlain = false;
     if (!dmy || !mdy) this.orders.add(dmy ? 'dmy' : 'mdy');
     else this.orders.hasDoubts ||= dmy !== mdy;
     this.#dates.add(text, iso, line);
@@ -96,6 +114,55 @@ export class CsvColumn {
 
   get isText(): boolean {
     return this.#counts.text > 0;
+  }
+
+  get isSurelyText(): boolean {
+    return this.#counts.text > ENOUGH_TEXT;
+  }
+
+  get #valueKinds() {
+    return (['boolean', 'number', 'date'] as const).filter((kind) => this.#counts[kind] > 0);
+  }
+
+  /** While these hold, it does not matter how often a familiar value occurs, or where. */
+  get #premises(): string {
+    const { marks, doubtfulMark } = this;
+    return [this.#valueKinds, marks.isSplit, doubtfulMark === ',', this.#codes.padding].join();
+  }
+
+  /** Whether values that were passed over have turned out to matter. */
+  get needsRecount(): boolean {
+    return this.#assumed !== undefined && this.#assumed !== this.#premises;
+  }
+
+  /** A pattern for the values that a `Skim` may pass over, once text cannot outnumber them. */
+  familiar(): string | undefined {
+    const [kind, other] = this.#valueKinds;
+    if (!kind || other || this.marks.isSplit || this.#counts[kind] <= ENOUGH_TEXT) return undefined;
+    this.#assumed ??= this.#premises;
+    if (kind === 'boolean') return '(?:true|false|True|False|TRUE|FALSE)';
+    if (kind === 'date') return this.#dates.familiar();
+    const forms = this.#codes.familiar();
+    const hasPoint = this.marks.winner === 'point';
+    return forms && this.#numbers.point.familiar(hasPoint ? forms : { isSigned: forms.isSigned });
+  }
+
+  /** Whether the type holds every value exactly, and DuckDB reads each as it is spelled. */
+  isPlainAs(type: DataType, { decimal }: Spelling): boolean {
+    if (type.kind === 'string') return true;
+    const [kind, other] = this.#valueKinds;
+    if (!this.#isPlain || this.isText || !kind || other || !isPrimitive(type)) return false;
+    if (kind === 'boolean') return type.kind === kind;
+    if (kind === 'date') {
+      const inferred = this.#dates.type();
+      return 'kind' in inferred && typeName(inferred) === typeName(type);
+    }
+    const numbers = this.#numbers.point;
+    if (type.kind === 'long' && numbers.isLong) return true;
+    if (!isNumeric(type) || decimal !== 'point') return false;
+    if (this.#hasExponent && type.kind !== 'double') return false;
+    const exact = exactNumber(type);
+    return numbers.extremes.every((number) => exact(number) === number);
   }
 
   field({ decimal = 'point' }: Spelling, doubts: ColumnTextReason[]): Field {

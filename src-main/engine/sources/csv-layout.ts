@@ -17,6 +17,8 @@ export interface Layout {
   /** Whether every field is quoted. Such a writer cannot distinguish null from empty text. */
   quotesAll: boolean;
   titleLines: number;
+  /** What ends the first line, unless that is a lone CR. */
+  lineBreak: '\n' | '\r\n';
 }
 
 const filled = ({ fields }: CsvRecord) => fields.filter((field) => field?.trim()).length;
@@ -116,15 +118,23 @@ export function findLayout(file: SourceFile, start: string, known: string[]): La
   // In a single column, a comma is part of the value.
   const isSingle = best.times === 0 && stated === undefined && best.records[0]?.fields.length === 1;
   const { dialect, records, width } = isSingle ? sample(file, start, '\x1f') : best;
+  const lineBreak = /^[^\n]*\r\n/.test(start) ? '\r\n' : '\n';
   if (file.options.headerLine === 0) {
     const length = records[0]?.fields.length ?? 1;
     const names = Array.from({ length }, (_, index) => known[index] ?? `_c${index}`);
-    return { dialect, names, headerLine: 0, quotesAll: false, titleLines: 0 };
+    return { dialect, names, headerLine: 0, quotesAll: false, titleLines: 0, lineBreak };
   }
   const header = findHeader(file, records, width, new Set(known.map(nameKey)));
   const names = namesIn(file, header);
   // An unnamed first column is a data frame's index.
   if (records.some(({ line, fields }) => line > header.line && fields[0])) names[0] ??= '_c0';
   const titleLines = records.indexOf(header);
-  return { dialect, names, headerLine: header.line, quotesAll: header.isAllQuoted, titleLines };
+  return {
+    dialect,
+    names,
+    headerLine: header.line,
+    quotesAll: header.isAllQuoted,
+    titleLines,
+    lineBreak,
+  };
 }

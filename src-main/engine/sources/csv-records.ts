@@ -62,6 +62,14 @@ export class CsvParser {
     return records;
   }
 
+  get isAtRow(): boolean {
+    return this.#open === '';
+  }
+
+  skip(lines: number): void {
+    this.line += lines;
+  }
+
   end(): void {
     if (!this.#open) return;
     const hint = 'The file may be cut short. Otherwise close the quote, or double it.';

@@ -1,8 +1,10 @@
 import type { Hint, Remark } from '../../contract/hints';
 import { plural } from '../../contract/text';
 import { isWrapping, type Layout } from './csv-layout';
+import { plainLines } from './csv-plain';
 import { CsvParser, type CsvRecord } from './csv-records';
 import { faultAt, type Pass } from './file';
+import { LONGEST_PIECE, type Skim } from './skim';
 import { wholeLines } from './text';
 
 const TOTALS =
@@ -45,13 +47,14 @@ export class CsvRows {
     private readonly nullRows?: NullRows,
   ) {}
 
-  async *batches(): AsyncGenerator<CsvRecord[]> {
+  /** With a `skim`, familiar rows are left out. */
+  async *batches(skim?: Skim): AsyncGenerator<CsvRecord[]> {
     const { file } = this.pass;
     const first = Math.max(1, this.layout.headerLine);
     const { skipRows = 0, skipFooter } = file.options;
     const parser = new CsvParser(file, this.layout.dialect, first);
     let [held, toSkip, seen]: [CsvRecord[], number, number] = [[], skipRows, 0];
-    for await (const piece of wholeLines(this.pass, first)) {
+    for await (const piece of this.#pieces(parser, first, skim)) {
       const rows = parser.read(piece).filter((row) => this.#isData(row));
       for (const { line } of rows.splice(0, toSkip))
         [this.#lines.skipped, toSkip] = [line, toSkip - 1];
@@ -71,6 +74,27 @@ export class CsvRows {
     if (skipFooter !== undefined || !last) return;
     if (seen > 1) this.#requireNoTotals(last);
     yield [this.#checked(last)];
+  }
+
+  async *#pieces(parser: CsvParser, first: number, skim?: Skim): AsyncGenerator<string> {
+    const { pass, layout } = this;
+    if (!skim) return yield* wholeLines(pass, first);
+    const plain = plainLines(pass.file, layout);
+    for await (const piece of wholeLines(pass, first)) {
+      // The parser rewrites backslashes each time that it takes up an open record.
+      const stretches = layout.dialect.hasBackslashes
+        ? [[0, piece] as const]
+        : skim.split(piece, () => parser.isAtRow);
+      for (const [skipped, text] of stretches) {
+        const lines = pass.lacksLastBreak ? text.slice(0, -1) + layout.lineBreak : text;
+        skim.isPlain &&=
+          piece.length < LONGEST_PIECE &&
+          pass.byteOrderMark !== 'utf-16' &&
+          (plain?.test(lines) ?? false);
+        parser.skip(skipped);
+        yield text;
+      }
+    }
   }
 
   /**

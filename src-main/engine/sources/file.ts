@@ -104,6 +104,12 @@ export function formatByName(name: string): SourceFormat | undefined {
 export class Pass {
   /** What the user should know about the text. */
   readonly remarks: string[] = [];
+  /** Whether the text starts with a byte-order mark, and of which encoding. */
+  byteOrderMark: 'utf-8' | 'utf-16' | undefined;
+  /** The line that decoding has reached. */
+  line = 1;
+  /** Set on reaching a last line that has no line break. */
+  lacksLastBreak = false;
   readonly #hash = createHash('sha256');
 
   constructor(

@@ -56,6 +56,9 @@ function eitherOf(column: string, text: string, readings: (string | undefined)[]
   throw new ValueMismatch(`in column ${column}, ${shown(text)} can be ${one} or ${other}`, hint);
 }
 
+/** DuckDB refuses a staged number that starts with either, as +5 and 007 do. */
+const PLUS_OR_ZEROS = /^\+?0+(?=\d)|^\+/;
+
 function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): Exact {
   const exact = exactNumber(type);
   const hint = withParts`Name the decimal mark: ${{ option: 'decimal', value: 'point' }} or ${{ option: 'decimal', value: 'comma' }}.`;
@@ -63,7 +66,7 @@ function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): 
     const plain = decimal
       ? readNumber(text, decimal)
       : eitherOf(column, text, [readNumber(text, 'point'), readNumber(text, 'comma')], hint);
-    if (plain !== undefined) return exact(plain);
+    if (plain !== undefined) return exact(plain.replace(PLUS_OR_ZEROS, ''));
     return NON_FINITE.test(text) ? canonical(type, text) : undefined;
   };
 }

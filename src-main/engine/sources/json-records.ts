@@ -1,7 +1,9 @@
 import { messageOf } from '../../contract/errors';
 import { isJsonObject, parseJson, type Json, type JsonObject } from '../codecs/json';
+import { hasRepeatedKey } from '../codecs/json-text';
 import { PastLimit } from '../util/limits';
 import { faultAt, pastLimitAt, requireShortRecord, type Pass, type SourceFile } from './file';
+import type { Skim } from './skim';
 import { textOf, wholeLines } from './text';
 
 export interface JsonRecord {
@@ -11,6 +13,8 @@ export interface JsonRecord {
 }
 
 const HINT = 'Each line must be one JSON object. If this is the last, the file may be cut short.';
+/** In characters, of up to three bytes each. DuckDB refuses an object of over 16 MiB. */
+const LONGEST_PLAIN = 2 ** 22;
 const NOT_DATA = /^(\/\/|#|```|$)/;
 /** Strings, so as to step over them; Python's words for what JSON lacks; stray commas. */
 const NOT_STRICT = /("[^"\\]*(?:\\.[^"\\]*)*")|(NaN|-?Infinity)|,(?=\s*[}\]])/g;
@@ -59,15 +63,45 @@ function recordOf(file: SourceFile, text: string, line: number): JsonRecord {
   throw faultAt(file, line, `${text.slice(0, 40)} is not a JSON object`, HINT);
 }
 
-async function* byLine(pass: Pass): AsyncGenerator<JsonRecord[]> {
+function hasLoneSurrogate(text: string): boolean {
+  const SURROGATE = /\\ud[89a-f]/i;
+  return (
+    SURROGATE.test(text) && SURROGATE.test(text.replace(/\\ud[89ab]..\\ud[c-f]..|\\[^u]/gi, ''))
+  );
+}
+
+/** A line's record, if it is strict JSON that DuckDB reads as we do. */
+function plainRecordOf(text: string, line: number): JsonRecord | undefined {
+  if (text.length > LONGEST_PLAIN || hasLoneSurrogate(text)) return undefined;
+  try {
+    const value = parseJson(text);
+    return isJsonObject(value) && !hasRepeatedKey(text, value) ? { line, text, value } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function* byLine(pass: Pass, skim?: Skim): AsyncGenerator<JsonRecord[]> {
   let line = 0;
   for await (const piece of wholeLines(pass)) {
     const records: JsonRecord[] = [];
-    for (const raw of piece.split(piece.includes('\r') ? /\r\n?|\n/ : '\n').slice(0, -1)) {
-      const text = raw.trim();
-      line++;
-      if (!text.startsWith('{') && NOT_DATA.test(text)) continue;
-      records.push(recordOf(pass.file, text.endsWith(',') ? text.slice(0, -1) : text, line));
+    for (const [skipped, lines] of skim?.split(piece) ?? [[0, piece] as const]) {
+      line += skipped;
+      const hasReturns = lines.includes('\r');
+      if (skim && (pass.byteOrderMark || (hasReturns && /\r(?!\n)/.test(lines))))
+        skim.isPlain = false;
+      for (const raw of lines.split(hasReturns ? /\r\n?|\n/ : '\n').slice(0, -1)) {
+        line++;
+        const plain = skim?.isPlain && plainRecordOf(raw, line);
+        if (plain) {
+          records.push(plain);
+          continue;
+        }
+        if (skim?.isPlain && /[^ \t]/.test(raw)) skim.isPlain = false;
+        const text = raw.trim();
+        if (!text.startsWith('{') && NOT_DATA.test(text)) continue;
+        records.push(recordOf(pass.file, text.endsWith(',') ? text.slice(0, -1) : text, line));
+      }
     }
     yield records;
   }
@@ -130,6 +164,9 @@ export function looksLikeJson(start: string): boolean {
   return /^(\[\s*)?\{\s*("|\}|$)|^\[$/.test(firstDataLine(start));
 }
 
-export function jsonRecords(pass: Pass, start: string): AsyncGenerator<JsonRecord[]> {
-  return /^\{.*\},?$/s.test(firstDataLine(start)) ? byLine(pass) : byBrace(pass);
+/** With a `skim`, familiar records are left out. */
+export function jsonRecords(pass: Pass, start: string, skim?: Skim): AsyncGenerator<JsonRecord[]> {
+  if (/^\{.*\},?$/s.test(firstDataLine(start))) return byLine(pass, skim);
+  if (skim) skim.isPlain = false;
+  return byBrace(pass);
 }

@@ -13,17 +13,19 @@ import { discard } from '../storage/scratch';
 import { sumOf } from '../util/collections';
 import type { Task } from '../util/task';
 import { asParts, fromParts, rebuildSql } from '../writer/nested-sql';
+import { withBoundedSession } from '../writer/writer';
 import { ABSENT, keysIn } from './absence';
 import { placeIn, unreadable, type SourceFile } from './file';
 import type { SourceField } from './names';
 import { noteOn, openAll, type Opened } from './opened';
+import type { PlainRows } from './plain';
 import type { LoadTarget } from './reader';
 import { slotOf } from './staging';
 
 /** The rough size of a text file as Parquet, as a share of its own size. */
 const PACKED_SHARE = 0.35;
 
-/** The rows of a user's files, every value checked, kept in scratch files. */
+/** The rows of a user's files, every value checked. Most are kept in scratch files. */
 export interface LoadedSource {
   /** The source as given, with its files' locations made absolute. */
   source: RowSource;
@@ -40,6 +42,8 @@ export interface LoadedSource {
   present: Field[];
   /** A query for the fields under their `sqlNames`, then `FILE_COLUMN` and `ROW_COLUMN`. */
   sql(session: Session): Promise<string>;
+  /** For whoever said `readsOnce`, after reading: refuses if `sql` read a file that has changed. */
+  requireUnchanged(): Promise<void>;
   /** Each distinct list of keys that a row leaves out. Empty unless the fields include `ABSENT`. */
   absences: string[][];
   /** Describes a row by its `FILE_COLUMN` and `ROW_COLUMN`: "orders.csv, line 7". */
@@ -63,8 +67,9 @@ async function load(
   context: EngineContext,
   session: Session,
   opened: Opened[],
-  target: Omit<LoadTarget, 'keep'>,
+  target: Omit<LoadTarget, 'keep' | 'keepPlain'>,
   parts: string[],
+  readsOnce: boolean,
 ) {
   const slots = [...target.fields.map((_, index) => slotOf(index)), ROW_COLUMN].join(', ');
   const values = [
@@ -76,19 +81,36 @@ async function load(
   const digest = createHash('sha256');
   const [held, notes] = [new Map<SourceFile, Field[]>(), [] as Risk[]];
   let rows = 0;
+  let uncopied: PlainRows | undefined;
   for (const [index, { file, reader }] of opened.entries()) {
-    const keep = async (sql: string, on = session) => {
+    const keep = async (sql: string, on = session, plain?: PlainRows) => {
       const path = await context.database.scratchPath();
-      const query = `SELECT ${values.join(', ')}, ${index} AS ${FILE_COLUMN} FROM (${sql}) AS checked(${slots})`;
+      const query = `SELECT ${values.join(', ')}, ${index} AS ${FILE_COLUMN}, ${plain?.firstLine ?? 1} AS first_line FROM (${sql}) AS checked(${slots})`;
       const copy = `COPY (${query}) TO $1 (FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE 32768)`;
-      const [[written] = []] = await on.rows(copy, [path]).catch(async (error: unknown) => {
+      try {
+        const written = Number((await on.rows(copy, [path]))[0]?.[0]);
+        if (plain && written !== plain.count) throw new Error('Some rows were not read.');
+        parts.push(path);
+        rows += written;
+      } catch (error) {
         await discard(path);
         throw error;
-      });
-      parts.push(path);
-      rows += Number(written);
+      }
     };
-    const found = await reader.load(session, { ...target, keep });
+    const keepPlain = async (plain: PlainRows) => {
+      if (readsOnce && opened.length === 1 && !file.isGzip && file.localPath === file.location) {
+        [uncopied, rows] = [plain, plain.count];
+        return true;
+      }
+      session.task.report({ label: `Loading ${file.name}`, fraction: null });
+      // To keep the rows in order, DuckDB buffers as many as its memory limit allows.
+      return withBoundedSession(context, session.task, async (bounded) => {
+        // Numbering the lines here would keep DuckDB to one thread.
+        await keep(`SELECT *, NULL::BIGINT FROM (${await plain.sql(bounded)})`, bounded, plain);
+        return true;
+      }).catch(() => false);
+    };
+    const found = await reader.load(session, { ...target, keep, keepPlain });
     digest.update(found.digest);
     const own = new Set(found.present);
     held.set(
@@ -113,7 +135,7 @@ async function load(
         )
       : [];
   const absences = lists.map(([list]) => keysIn(list as string | null));
-  return { rows, notes, present, absences, digest: digest.digest('hex') };
+  return { rows, notes, present, absences, uncopied, digest: digest.digest('hex') };
 }
 
 async function keptSql(session: Session, fields: Schema, parts: string[]): Promise<string> {
@@ -126,9 +148,22 @@ async function keptSql(session: Session, fields: Schema, parts: string[]): Promi
   const from =
     parts.length > 0
       ? await readParquetSql(session, parts)
-      : `(SELECT 0 AS ${FILE_COLUMN}, 0 AS ${ROW_COLUMN}, 0 AS file_row_number WHERE false)`;
-  const line = `coalesce(${ROW_COLUMN}, file_row_number + 1) AS ${ROW_COLUMN}`;
+      : `(SELECT 0 AS ${FILE_COLUMN}, 0 AS ${ROW_COLUMN}, 0 AS file_row_number, 1 AS first_line WHERE false)`;
+  const line = `coalesce(${ROW_COLUMN}, file_row_number + first_line) AS ${ROW_COLUMN}`;
   return `SELECT ${[...columns, FILE_COLUMN, line].join(', ')} FROM ${from}`;
+}
+
+/** DuckDB leaves out the numbering, and reads in parallel, unless a query uses the line. */
+async function uncopiedSql(session: Session, fields: Schema, plain: PlainRows): Promise<string> {
+  return `SELECT *, 0 AS ${FILE_COLUMN}, row_number() OVER () + ${plain.firstLine - 1} AS ${ROW_COLUMN}
+    FROM (${await plain.sql(session)}) AS plain(${sqlNames(fields).map(quoteName).join(', ')})`;
+}
+
+async function requireSame({ storage }: EngineContext, files: SourceFile[]): Promise<void> {
+  for (const file of files) {
+    if ((await storage.stat(file.location))?.tag !== file.tag)
+      throw unreadable(file, 'it changed while it was being read', 'Wait until it is complete.');
+  }
 }
 
 function outline({
@@ -143,6 +178,14 @@ function outline({
   return [name, typeName(type), nullable, sourceName, isChosen, needsZone, whenAbsent?.toString()];
 }
 
+interface LoadOptions {
+  excluded?: string[];
+  known?: Schema;
+  statedZone?: string;
+  /** The rows will be read through just once, so that a plain file is not worth copying. */
+  readsOnce?: boolean;
+}
+
 /**
  * Reads the files to their end as rows of `fields`. It refuses the first value that its field
  * cannot hold exactly, and any column that is neither among the fields nor `excluded`.
@@ -152,11 +195,7 @@ export async function loadSource(
   source: RowSource,
   fields: SourceField[],
   task: Task,
-  {
-    excluded = [],
-    known = fields,
-    statedZone,
-  }: { excluded?: string[]; known?: Schema; statedZone?: string } = {},
+  { excluded = [], known = fields, statedZone, readsOnce = false }: LoadOptions = {},
 ): Promise<LoadedSource> {
   const zone = TimeZone.parse(statedZone);
   const opened = await openAll(context, source, known, task);
@@ -167,18 +206,16 @@ export async function loadSource(
     allFields(fields).map(outline),
     excluded,
     statedZone,
+    readsOnce,
   ]);
   const remembered = memoryOf(context).get(key);
   if (remembered) return remembered.loaded;
   const parts: string[] = [];
   try {
-    const found = await context.database.withSession(task, (session) =>
-      load(context, session, opened, { fields, excluded, zone, statedZone }, parts),
+    const { uncopied, ...found } = await context.database.withSession(task, (session) =>
+      load(context, session, opened, { fields, excluded, zone, statedZone }, parts, readsOnce),
     );
-    for (const file of files) {
-      if ((await context.storage.stat(file.location))?.tag !== file.tag)
-        throw unreadable(file, 'it changed while it was being read', 'Wait until it is complete.');
-    }
+    await requireSame(context, files);
     const loaded: LoadedSource = {
       ...found,
       source: { ...source, files: files.map(({ location }) => location) },
@@ -189,7 +226,9 @@ export async function loadSource(
           ({ size, isParquet, isGzip }) => size * (isParquet || isGzip ? 1 : PACKED_SHARE),
         ),
       ),
-      sql: (session) => keptSql(session, fields, parts),
+      sql: (session) =>
+        uncopied ? uncopiedSql(session, fields, uncopied) : keptSql(session, fields, parts),
+      requireUnchanged: () => requireSame(context, uncopied ? files : []),
       place: (file, row) => (files[file] ? placeIn(files[file], row) : `line ${row}`),
     };
     memoryOf(context).set(key, { loaded, parts });

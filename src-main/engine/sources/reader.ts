@@ -3,6 +3,7 @@ import type { Session } from '../duckdb/session';
 import type { Schema } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
 import type { SourceField } from './names';
+import type { PlainRows } from './plain';
 
 /** Why values that look like numbers or dates are read as text. */
 export interface TextReason {
@@ -36,7 +37,9 @@ export interface LoadTarget {
    * Keeps the rows of a query: the fields in order, then the line, or null if row N is line N.
    * It reads the query to its end before it returns.
    */
-  keep(sql: string, on?: Session): Promise<void>;
+  keep(sql: string): Promise<void>;
+  /** Keeps a plain file's rows. False if DuckDB refuses it after all, as it does some gzip files. */
+  keepPlain(rows: PlainRows): Promise<boolean>;
 }
 
 export interface Loaded {

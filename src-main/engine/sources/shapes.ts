@@ -3,13 +3,25 @@ import { sqlNames } from '../duckdb/sql';
 import { isJsonObject, jsonText, type Json } from '../codecs/json';
 import { MAX_PRECISION, namedField, type DataType, type Field } from '../model/schema';
 import { requireWithin } from '../util/limits';
-import { dateCodeObjection, mayBeCode } from './codes';
+import { dateCodeObjection, mayBeCode, type NumberForms } from './codes';
 import { shown } from './mismatch';
 import { nameKey } from './names';
 import type { ColumnTextReason, TextReason, SourceSurvey } from './reader';
-import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
+import { anyOf, MOST_SKIMMED_VALUES } from './skim';
+import {
+  DATE_PATTERN,
+  NON_FINITE,
+  PLAIN_DATE,
+  PLAIN_TIMESTAMP,
+  readDate,
+  TIME_PATTERN,
+  zoneOf,
+} from './spellings';
 
-/** Each class here observes values, and then gives the narrowest type that holds them all. */
+/**
+ * Each class here observes values, and then gives the narrowest type that holds them all. Its
+ * `familiar` is a pattern for values that would change nothing that it knows, for a `Skim`.
+ */
 
 /** An object with more keys than this, over all rows, is a map. */
 const MOST_MEMBERS = 1000;
@@ -84,6 +96,28 @@ export class NumberShape {
     this.#scale = Math.max(this.#scale, scale);
   }
 
+  /** Numbers of under 16 characters, no wider than those seen. Never -0. */
+  familiar({ isSigned, beforeDecimals }: NumberForms = { isSigned: true, beforeDecimals: '' }) {
+    const whole = (most: number) => `(?:0|[1-9]\\d{0,${most - 1}})`;
+    const [digits, scale] = [Math.min(this.#whole, 15), Math.min(this.#scale, 13)];
+    const negative = isSigned && digits > 1 && `-(?=[0.]*[1-9])${whole(digits - 1)}`;
+    const integer = anyOf(whole(digits), negative);
+    if (scale === 0 || this.#isWhole || beforeDecimals === undefined) return integer;
+    const fraction = anyOf(`\\.${beforeDecimals}\\d{1,${scale}}`, '');
+    return `${digits + scale < 15 ? '' : '(?![-.\\d]{16})'}${integer}${fraction}`;
+  }
+
+  /** Numbers as large and as fine as any that was seen. */
+  get extremes(): string[] {
+    const whole = '9'.repeat(this.#whole);
+    const fine = `${'0'.repeat(Math.max(0, this.#scale - 1))}1`;
+    return this.#scale === 0 ? [whole] : [whole, `${whole}.${fine}`, `0.${fine}`];
+  }
+
+  get isLong(): boolean {
+    return this.#isLong;
+  }
+
   get isLongOrDouble(): boolean {
     return this.#isLong || (this.#isDouble && this.#isFinite);
   }
@@ -122,6 +156,11 @@ export class DateShape {
     this.#objection ??= { reason, isCertain: true };
   }
 
+  familiar(): string {
+    const zone = anyOf(this.#hasZoned && 'Z', this.#hasZoneless && '');
+    return DATE_PATTERN + anyOf(TIME_PATTERN + zone, '');
+  }
+
   #addTime(isZoned: boolean): void {
     if (isZoned) this.#hasZoned = true;
     else this.#hasZoneless = true;
@@ -141,6 +180,11 @@ export class DateShape {
 
 type Kind = 'boolean' | 'number' | 'date' | 'string' | 'list' | 'object';
 
+const UNESCAPED = String.raw`[^"\\\0-\x1f]*`;
+/** Any escape but half of a surrogate pair. */
+const ESCAPE = String.raw`\\(?:["\\/bfnrt]|u(?![dD][89a-fA-F])[\da-fA-F]{4}|u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2})`;
+const STRING = `"${UNESCAPED}(?:${ESCAPE}${UNESCAPED})*"`;
+
 export class JsonShape {
   /** The first line on which each kind of value occurs. */
   readonly #kinds = new Map<Kind, number>();
@@ -148,6 +192,9 @@ export class JsonShape {
   readonly #dates = new DateShape();
   readonly #members = new Map<string, { name: string; shape: JsonShape }>();
   readonly #byKey = new Map<string, JsonShape>();
+  /** As a member: its first spelling, and a number above that of any member it has followed. */
+  #key = '';
+  #rank = 0;
   #lastKind: Kind | undefined;
   #element: JsonShape | undefined;
   #isMap = false;
@@ -194,6 +241,34 @@ export class JsonShape {
     );
   }
 
+  /** Strict JSON, with keys in their usual order and none twice. */
+  familiar(): string | undefined {
+    return this.keys.count > MOST_SKIMMED_VALUES ? undefined : this.#objectPattern();
+  }
+
+  #objectPattern(): string {
+    const members = [...this.#members.values()]
+      .map(({ shape }) => shape)
+      .sort((left, right) => left.#rank - right.#rank)
+      .map((shape) => {
+        const key = JSON.stringify(shape.#key).replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+        return anyOf(`${key}: ?${shape.#valuePattern()}(?:, ?(?=")|(?=\\}))`, '');
+      });
+    return `\\{${members.join('')}\\}`;
+  }
+
+  #valuePattern(): string {
+    const kinds = this.#kinds;
+    return anyOf(
+      kinds.has('string') ? STRING : kinds.has('date') && `"${this.#dates.familiar()}"`,
+      kinds.has('number') && this.#numbers.familiar(),
+      kinds.has('boolean') && 'true|false',
+      kinds.has('object') && !this.#isMap && this.#objectPattern(),
+      this.#element && `\\[(?:${this.#element.#valuePattern()}(?:, ?(?!\\])|(?=\\])))*\\]`,
+      'null',
+    );
+  }
+
   /** Among other text, a date is text. */
   #distinctKinds(): [Kind, number][] {
     return [...this.#kinds].filter(([kind]) => kind !== 'date' || !this.#kinds.has('string'));
@@ -217,10 +292,13 @@ export class JsonShape {
       this.#numbers.add(value.value);
       return 'number';
     }
+    let rank = 0;
     // V8 reads members faster in `for…in` than by `Object.keys`.
     for (const key in value) {
       if (this.#isMap) break;
-      this.#member(key).add(value[key], line);
+      const member = this.#member(key);
+      rank = member.#rank = Math.max(member.#rank, rank + 1);
+      member.add(value[key], line);
     }
     return 'object';
   }
@@ -247,6 +325,7 @@ export class JsonShape {
       name: name.trim().normalize(),
       shape: this.#child(),
     };
+    if (!this.#members.has(nameKey(name))) found.shape.#key = name;
     this.#members.set(nameKey(name), found);
     this.#byKey.set(name, found.shape);
     this.#isPlain &&= name === found.name && name === sqlNames([found])[0];

@@ -41,14 +41,10 @@ const [YEAR_FIRST, YEAR_LAST, NAME_FIRST] = [
 ].map((date) => new RegExp(date + CLOCK, 'i')) as [RegExp, RegExp, RegExp];
 
 /** A valid ISO date, which DuckDB reads as it is. Most values match, and skip slower parsing. */
-export const PLAIN_DATE =
-  /^\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)$/;
-export const PLAIN_TIMESTAMP = new RegExp(
-  PLAIN_DATE.source.replace(
-    /\$$/,
-    String.raw`[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z?$`,
-  ),
-);
+export const DATE_PATTERN = String.raw`\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)`;
+export const TIME_PATTERN = String.raw`[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?`;
+export const PLAIN_DATE = new RegExp(`^${DATE_PATTERN}$`);
+export const PLAIN_TIMESTAMP = new RegExp(`^${DATE_PATTERN}${TIME_PATTERN}Z?$`);
 
 function monthOf(text: string): string {
   if (/\d/.test(text)) return text;

@@ -1,18 +1,16 @@
 import { open, rm } from 'node:fs/promises';
 import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
-import { literalSql, quoteName, sqlType } from '../duckdb/sql';
+import { sqlType } from '../duckdb/sql';
 import { bytesVariantSql } from '../duckdb/variants';
-import { mapChildren, namedField, type DataType, type Field, type Schema } from '../model/schema';
+import { mapChildren, namedField, type DataType, type Field } from '../model/schema';
 import { fileError } from '../storage/file-errors';
-import { withBoundedSession } from '../writer/writer';
-import type { SourceFile } from './file';
+import { JSON_LINES } from './plain';
 import type { LoadTarget } from './reader';
 import { reshapeSql, type Reshaping } from './reshape';
 
 const PART_BYTES = 2 ** 26;
 const LINE = 'line';
-const JSON_LINES = `format = 'newline_delimited', records = true, auto_detect = false, hive_partitioning = false`;
 
 const FROM_STAGING: Reshaping = {
   match: (_from, to) => to.map((_, index) => index),
@@ -61,31 +59,6 @@ async function keepPart(session: Session, target: LoadTarget, { path, longest }:
   const reader = `read_json(${await session.fileList([path])}, ${options}, columns = {${[...columns, `${LINE}: 'BIGINT'`].join(', ')}})`;
   await target.keep(`SELECT ${[...values, LINE].join(', ')} FROM ${reader}`);
   await rm(path);
-}
-
-/**
- * For a file whose values are known to fit `columns`. False if DuckDB refuses it, as it does a
- * repeated key, a comment or UTF-16. Staging then reads it, or names the line at fault.
- */
-export async function loadAsItIs(
-  context: EngineContext,
-  { task }: Session,
-  target: LoadTarget,
-  file: SourceFile,
-  columns: Schema,
-) {
-  const types = columns.map(
-    ({ name, type }) => `${quoteName(name)}: ${literalSql({ kind: 'string' }, sqlType(type))}`,
-  );
-  const options = `${JSON_LINES}, compression = '${file.isGzip ? 'gzip' : 'uncompressed'}'`;
-  task.report({ label: `Loading ${file.name}`, fraction: null });
-  // To keep the rows in order, DuckDB buffers as many as its memory limit allows.
-  return withBoundedSession(context, task, async (session) => {
-    const reader = `read_json(${await session.fileList([file.localPath])}, ${options}, columns = {${types.join(', ')}})`;
-    // Numbering the lines here would keep DuckDB to one thread.
-    await target.keep(`SELECT *, NULL::BIGINT FROM ${reader}`, session);
-    return true;
-  }).catch(() => false);
 }
 
 export function stagedLine(row: StagedRow, line: number): string {

@@ -1,7 +1,7 @@
 import { parseVerbatim, type JsonObject } from '../codecs/json';
 import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
-import { allFields, typeName, type Schema } from '../model/schema';
+import { typeName, type Schema } from '../model/schema';
 import { Cache } from '../util/cache';
 import { PastLimit } from '../util/limits';
 import type { Task } from '../util/task';
@@ -9,15 +9,18 @@ import { withAbsence } from './absence';
 import { CsvRows, type NullRows } from './csv';
 import { CsvColumn, speller } from './csv-columns';
 import { findLayout, type Layout } from './csv-layout';
+import { familiarLine } from './csv-plain';
 import { formatByName, Pass, pastLimitAt, type SourceFile } from './file';
 import { csvFit, MembersFit, placeOfColumn } from './fit';
 import { jsonRecords, looksLikeJson, parseRowJson } from './json-records';
 import { cannotBeNull, givenTwice, ValueMismatch } from './mismatch';
 import type { SourceField } from './names';
+import { asksOnlyForTypes, plainCsvSql, plainJsonSql } from './plain';
 import type { ColumnTextReason, Loaded, SourceReader, SourceSurvey, LoadTarget } from './reader';
 import { JsonShape } from './shapes';
+import { Skim } from './skim';
 import type { Spelling } from './spellings';
-import { loadAsItIs, loadStaged, slotOf, stagedLine, type StagedRow } from './staging';
+import { loadStaged, slotOf, stagedLine, type StagedRow } from './staging';
 import { startOf, textOf, wholeLines } from './text';
 import { settled } from './unify';
 
@@ -42,17 +45,16 @@ async function* fitted<Row extends { line: number }>(
 }
 
 /** Whether the fields are a file's own columns, and ask nothing more of its values. */
-function takesAsInferred({ fields, zone }: LoadTarget, columns: Schema): boolean {
+function takesAsInferred(target: LoadTarget, columns: Schema): boolean {
   const outline = (all: SourceField[]) =>
     JSON.stringify(all.map(({ name, sourceName = name, type }) => [sourceName, typeName(type)]));
-  const asksMore = (field: SourceField) =>
-    !field.nullable || field.whenAbsent !== undefined || field.needsZone;
-  return !zone && outline(fields) === outline(columns) && !allFields(fields).some(asksMore);
+  const isSame = target.excluded.length === 0 && outline(target.fields) === outline(columns);
+  return isSame && asksOnlyForTypes(target);
 }
 
 class JsonReader implements SourceReader {
-  /** Set if the survey found that DuckDB can read the file as it is. */
-  #plain: { columns: Schema; digest: string } | undefined;
+  /** Set if the survey found the file plain. */
+  #plain: { columns: Schema; count: number; digest: string } | undefined;
 
   constructor(
     private readonly context: EngineContext,
@@ -63,24 +65,27 @@ class JsonReader implements SourceReader {
   async survey({ task }: Session): Promise<SourceSurvey> {
     const { file } = this;
     const [shape, pass] = [new JsonShape(), new Pass(file, task)];
-    let [rows, isRowPerLine] = [0, true];
-    for await (const records of jsonRecords(pass, this.start))
+    const skim = new Skim(() => shape.familiar()?.concat('\\r?\\n'));
+    let [parsed, lastLine] = [0, 0];
+    for await (const records of jsonRecords(pass, this.start, skim))
       for (const { value, line } of records) {
         located(file, line, () => shape.add(value, line));
-        isRowPerLine &&= line === ++rows;
+        [parsed, lastLine] = [parsed + 1, line];
       }
     const doubts: ColumnTextReason[] = [];
     const schema = shape.fields(doubts);
-    if (shape.isPlain && isRowPerLine && !file.options.encoding)
-      this.#plain = { columns: schema.map(settled), digest: pass.digest() };
+    const count = parsed + skim.skipped;
+    if (skim.isPlain && shape.isPlain && lastLine === count && !file.options.encoding)
+      this.#plain = { columns: schema.map(settled), count, digest: pass.digest() };
     return { schema, doubts, examples: shape.examples() };
   }
 
   async load(session: Session, target: LoadTarget): Promise<Loaded> {
     const { file } = this;
     if (this.#plain && takesAsInferred(target, this.#plain.columns)) {
-      const { columns, digest } = this.#plain;
-      if (await loadAsItIs(this.context, session, target, file, columns))
+      const { columns, count, digest } = this.#plain;
+      const sql = (on: Session) => plainJsonSql(on, file, columns);
+      if (await target.keepPlain({ count, firstLine: 1, sql }))
         return { digest, present: columns.keys(), remarks: [] };
     }
     const { decimal = 'point', dateOrder } = file.options;
@@ -101,8 +106,15 @@ class JsonReader implements SourceReader {
   }
 }
 
+interface CsvSurvey {
+  all: CsvColumn[];
+  nullRows: NullRows | undefined;
+  /** Set if the file's lines are plain. Whether its values are depends on the fields. */
+  plain?: { count: number; digest: string };
+}
+
 class CsvReader implements SourceReader {
-  readonly #firstPass = new Cache<{ all: CsvColumn[]; nullRows: NullRows | undefined }>(1);
+  readonly #firstPass = new Cache<CsvSurvey>(1);
 
   constructor(
     private readonly context: EngineContext,
@@ -123,7 +135,7 @@ class CsvReader implements SourceReader {
   async load(session: Session, target: LoadTarget): Promise<Loaded> {
     const { file, layout } = this;
     const { fields, excluded } = target;
-    const { columns, nullRows } = await this.#spelled(session.task);
+    const { columns, nullRows, plain } = await this.#spelled(session.task);
     const plan = located(file, Math.max(1, layout.headerLine), () => {
       const byPlace = new Map<number, typeof columns>();
       for (const one of columns) {
@@ -147,6 +159,20 @@ class CsvReader implements SourceReader {
           : [];
       });
     });
+    const present = plan.map(({ index }) => index);
+    const guesses = plan.flatMap(({ field, column, spelling }) =>
+      field.type.kind === 'string' ? [] : this.#guesses(column, spelling),
+    );
+    if (
+      plain &&
+      asksOnlyForTypes(target) &&
+      plan.every(({ field, column, spelling }) => column.isPlainAs(field.type, spelling))
+    ) {
+      const places = fields.map((field) => plan.find((one) => one.field === field)?.at);
+      const sql = (on: Session) => plainCsvSql(on, file, layout, fields, places);
+      if (await target.keepPlain({ count: plain.count, firstLine: layout.headerLine + 1, sql }))
+        return { digest: plain.digest, present, remarks: guesses };
+    }
     const pass = new Pass(file, session.task, 'Checking');
     const rows = new CsvRows(pass, layout, nullRows);
     const batches = fitted(file, rows.batches(), (record) => {
@@ -155,12 +181,9 @@ class CsvReader implements SourceReader {
       return stagedLine(withAbsence(fields, row), record.line);
     });
     await loadStaged(this.context, session, target, batches);
-    const guesses = plan.flatMap(({ field, column, spelling }) =>
-      field.type.kind === 'string' ? [] : this.#guesses(column, spelling),
-    );
     return {
       digest: pass.digest(),
-      present: plan.map(({ index }) => index),
+      present,
       remarks: [...pass.remarks, ...rows.remarks(), ...guesses],
     };
   }
@@ -179,22 +202,40 @@ class CsvReader implements SourceReader {
 
   /** Whether 1,234 or 01/02/2026 is ambiguous can depend on the file's last line. */
   async #spelled(task: Task) {
-    const { names, dialect } = this.layout;
-    const { all, nullRows } = await this.#firstPass.get('', async () => {
-      const columns = names.map((name) => new CsvColumn(name ?? '', this.file.options.dateOrder));
-      const rows = new CsvRows(new Pass(this.file, task), this.layout);
-      for await (const batch of rows.batches())
-        for (const { fields, line } of batch)
-          columns.forEach((column, at) => {
-            column.add(fields[at], line);
-          });
-      return { all: columns, nullRows: rows.findNullRows() };
-    });
+    const { dialect } = this.layout;
+    const { all, nullRows, plain } = await this.#firstPass.get('', () => this.#surveyed(task));
     const spellingOf = speller(all, dialect.delimiter, this.file.options);
     const columns = all
       .map((column, at) => ({ column, at, spelling: spellingOf(column) }))
       .filter(({ column }) => column.name !== '');
-    return { columns, nullRows };
+    return { columns, nullRows, plain };
+  }
+
+  async #surveyed(task: Task, maySkip = true): Promise<CsvSurvey> {
+    const { file, layout } = this;
+    const all = layout.names.map((name) => new CsvColumn(name ?? '', file.options.dateOrder));
+    const pass = new Pass(file, task);
+    const rows = new CsvRows(pass, layout);
+    const skim = new Skim(() => (maySkip ? familiarLine(file, layout, all) : undefined));
+    let [parsed, lastLine] = [0, 0];
+    for await (const batch of rows.batches(skim)) {
+      for (const { fields, line } of batch) {
+        all.forEach((column, at) => {
+          column.add(fields[at], line);
+        });
+        [parsed, lastLine] = [parsed + 1, line];
+      }
+      if (skim.skipped > 0 && all.some(({ needsRecount }) => needsRecount))
+        return this.#surveyed(task, false);
+    }
+    const count = parsed + skim.skipped;
+    const isPlain =
+      skim.isPlain && lastLine === layout.headerLine + count && rows.remarks().length === 0;
+    return {
+      all,
+      nullRows: rows.findNullRows(),
+      plain: isPlain ? { count, digest: pass.digest() } : undefined,
+    };
   }
 }
 

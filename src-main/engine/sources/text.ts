@@ -32,6 +32,17 @@ async function* unpacked(pass: Pass): AsyncGenerator<Buffer> {
   }
 }
 
+async function* notingMark(pass: Pass): AsyncGenerator<Buffer> {
+  let first: number | undefined;
+  for await (const chunk of unpacked(pass)) {
+    first ??= chunk[0];
+    // Other characters start with 0xEF too. Taking one for a mark only costs time.
+    if (first !== undefined && first >= 0xef)
+      pass.byteOrderMark = first < 0xfe ? 'utf-8' : 'utf-16';
+    yield chunk;
+  }
+}
+
 /** The decoder puts U+FFFD for bad bytes. Only in Unicode can that also be the file's own text. */
 function checkReplaced(pass: Pass, line: number): void {
   const { file } = pass;
@@ -54,19 +65,19 @@ export async function* textOf(pass: Pass): AsyncGenerator<string> {
     throw unreadable(file, `there is no encoding called ${encoding}`, ENCODING_HINT);
   // A byte-order mark overrules the label.
   const decoder = new DecodeStream({ transportLayerEncodingLabel: encoding ?? 'utf-8' });
-  const bytes = Readable.from(unpacked(pass), { objectMode: false });
-  let [line, held] = [1, ''];
+  const bytes = Readable.from(notingMark(pass), { objectMode: false });
+  let held = '';
   for await (const decoded of pipeline(bytes, decoder, () => undefined) as AsyncIterable<string>) {
     // Check for a cancel here too: one gzip chunk can expand to a thousand decoded pieces.
     pass.task.signal.throwIfAborted();
-    const text = held + decoded;
+    const [text, line] = [held + decoded, pass.line];
     if (line === 1 && /^[^\r\n]*\0/.test(text))
       throw faultAt(file, line, 'the text holds zero bytes', UTF16_HINT);
     const replaced = text.indexOf('\ufffd');
     if (replaced >= 0) checkReplaced(pass, line + lineBreaks(text.slice(0, replaced)));
     held = text.endsWith('\r') ? '\r' : '';
     const piece = held ? text.slice(0, -1) : text;
-    line += lineBreaks(piece);
+    pass.line += lineBreaks(piece);
     yield piece;
   }
   yield held;
@@ -80,10 +91,10 @@ export async function* wholeLines(pass: Pass, first = 1): AsyncGenerator<string>
     let text = end > 0 ? rest + piece.slice(0, end) : '';
     rest = end > 0 ? piece.slice(end) : rest + piece;
     for (; text && line < first; line++) text = text.replace(/^[^\r\n]*(\r\n?|\n)/, '');
-    line += lineBreaks(text);
     if (text) yield text;
-    requireShortRecord(pass.file, line, rest);
+    requireShortRecord(pass.file, pass.line, rest);
   }
+  pass.lacksLastBreak = rest !== '';
   if (rest) yield `${rest}\n`;
 }
 

@@ -27,7 +27,7 @@ export function sourceReader() {
   });
 
   /** Reads content as a table with the columns `ddl` would, or as a new table would. */
-  async function read(content, { name = 'rows.csv', ddl = '', ...options } = {}) {
+  async function read(content, { name = 'rows.csv', ddl = '', readsOnce = false, ...options } = {}) {
     const source = { files: [saved(join(folder, randomUUID(), name), content)], ...options };
     const inferred = ddl
       ? { schema: parseDdl(ddl), doubts: [] }
@@ -35,6 +35,7 @@ export function sourceReader() {
     const { schema } = inferred;
     const loaded = await loadSource(context, source, schema, UNATTENDED, {
       known: ddl ? schema : [],
+      readsOnce,
     });
     const rows = await context.database.withSession(UNATTENDED, async (session) =>
       session.rows(await loaded.sql(session)),

@@ -3,12 +3,15 @@ import { withParts } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
 import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
+import type { Session } from '../../duckdb/session';
 import type { CommitOutcome } from '../../model/commit';
+import type { Schema } from '../../model/schema';
 import { inferSchema, loadSource, nameKey, indexOfName } from '../../sources';
 import { join } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
+import { sumOf } from '../../util/collections';
 import { surveyRows } from '../../writer/survey';
-import { withBoundedSession, withWriter } from '../../writer/writer';
+import { withBoundedSession, withWriter, type RowWriter } from '../../writer/writer';
 import { statedZoneName } from '../zones/check';
 import { choiceFor, excludedBy, filesLabel, newRows, withChoices } from './columns';
 import { draftAt, UNFINISHED_MARK, type TableCreation, type NewTableContext } from './new-table';
@@ -61,10 +64,21 @@ export async function createFromFiles(
     excluded: excludedBy(columns),
     known: [],
     statedZone: statedZoneName(intent),
+    readsOnce: partitioning.length === 0,
+  });
+  const rowsIn = async (session: Session, schema: Schema) => ({
+    ...(await newRows(session, loaded, schema)),
+    count: loaded.rows,
   });
   const { count, partitions, sample } = await withBoundedSession(context, task, async (session) =>
-    surveyRows(session, draft, await newRows(session, loaded, draft.schema)),
-  );
+    surveyRows(session, draft, await rowsIn(session, draft.schema)),
+  ).finally(() => loaded.requireUnchanged());
+  const write = async (writer: RowWriter) => {
+    const rows = await rowsIn(writer.session, writer.target.schema);
+    await writer.add(rows).finally(() => loaded.requireUnchanged());
+    if (sumOf(writer.written.add, ({ records }) => records) !== count)
+      throw new Error('The new files hold another number of rows than was checked.');
+  };
   const bytes = count === 0 ? 0 : loaded.packedBytes;
   const isOpen = (column: string) => {
     const { type, exclude } = choiceFor(columns, column) ?? {};
@@ -102,13 +116,7 @@ export async function createFromFiles(
     fingerprint: [loaded.digest],
     commit(applying) {
       const work = () =>
-        draft.commit(
-          (target) =>
-            withWriter(context, target, applying, async (writer) =>
-              writer.add(await newRows(writer.session, loaded, target.schema)),
-            ),
-          applying,
-        );
+        draft.commit((target) => withWriter(context, target, applying, write), applying);
       return isFolder ? marked(context.storage, address.table, work) : work();
     },
   };
