@@ -84,8 +84,8 @@ function plainRecordOf(text: string, line: number): JsonRecord | undefined {
 async function* byLine(pass: Pass, skim?: Skim): AsyncGenerator<JsonRecord[]> {
   let line = 0;
   for await (const piece of wholeLines(pass)) {
-    const records: JsonRecord[] = [];
     for (const [skipped, lines] of skim?.split(piece) ?? [[0, piece] as const]) {
+      const records: JsonRecord[] = [];
       line += skipped;
       const hasReturns = lines.includes('\r');
       if (skim && (pass.byteOrderMark || (hasReturns && /\r(?!\n)/.test(lines))))
@@ -102,8 +102,8 @@ async function* byLine(pass: Pass, skim?: Skim): AsyncGenerator<JsonRecord[]> {
         if (!text.startsWith('{') && NOT_DATA.test(text)) continue;
         records.push(recordOf(pass.file, text.endsWith(',') ? text.slice(0, -1) : text, line));
       }
+      yield records;
     }
-    yield records;
   }
 }
 

@@ -36,23 +36,34 @@ export class Skim {
    */
   *split(piece: string, isAtRow = () => true): Generator<[skipped: number, text: string]> {
     for (let at = 0; at < piece.length;) {
-      const pattern = piece.length < LONGEST_PIECE && isAtRow() ? this.#current() : undefined;
-      let [matches, next] = [0, at];
-      if (pattern) pattern.lastIndex = at;
-      for (; pattern?.test(piece); matches++) {
-        at = next;
-        next = pattern.lastIndex;
-      }
+      const maySkip = piece.length < LONGEST_PIECE && isAtRow();
+      const { matches, last, next } = this.#run(maySkip ? this.#current() : undefined, piece, at);
       // While lines keep failing to match, the pattern is tried ever more rarely.
       this.#stretch =
         matches > 1 ? 0 : Math.min(2 * this.#stretch + SHORTEST_STRETCH, LONGEST_PIECE);
       const end = piece.indexOf('\n', next + this.#stretch) + 1 || piece.length;
       const skipped = Math.max(0, matches - 1);
       this.skipped += skipped;
-      this.#parsed += end - at;
-      yield [skipped, piece.slice(at, end)];
+      this.#parsed += end - last;
+      yield [skipped, piece.slice(last, end)];
       at = end;
     }
+  }
+
+  /** The familiar lines from `next` on: how many, where the last starts, and where it ends. */
+  #run(pattern: RegExp | undefined, piece: string, next: number) {
+    let [matches, last] = [0, next];
+    if (pattern) pattern.lastIndex = next;
+    try {
+      for (; pattern?.test(piece); matches++) {
+        last = next;
+        next = pattern.lastIndex;
+      }
+    } catch {
+      // V8 compiles a pattern as it uses it, and runs out of stack on one for very many values.
+      this.#pattern = undefined;
+    }
+    return { matches, last, next };
   }
 
   /** What was familiar stays so, and so the pattern is made anew only as the parsed text doubles. */
