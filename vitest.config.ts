@@ -14,6 +14,8 @@ const campaigns = [
   'test/engine/schema/sequences.test.ts',
   'test/fuzz/{decoders,documents,tables,text}.test.ts',
 ];
+/** `npm test` runs these too, but has a fault strike at only some of their writes. */
+const sweeps = ['test/faults/full-disk.test.ts', 'test/engine/operations/repair.test.ts'];
 /** The longest of the tests that other engines judge, for which CI has no time. */
 const longInterop = [
   'test/interop/{rig,mutations}/*.test.ts',
@@ -50,7 +52,7 @@ export default defineConfig({
           ...inProcess,
         },
       },
-      { test: { name: 'campaigns', include: campaigns, ...inProcess } },
+      { test: { name: 'campaigns', include: [...campaigns, ...sweeps], ...inProcess } },
       {
         test: {
           name: 'front-ends',

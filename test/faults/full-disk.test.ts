@@ -5,13 +5,14 @@ import { FORMATS, lived } from '../engine/maintenance/tables';
 import { contents, doctorFor } from '../support/damage';
 import { fillDisk } from '../support/disk.mjs';
 import { tempFolder } from '../support/lake';
+import { FAULT_STEP } from '../support/sweep';
 import { afresh, changesTo, failureOf, pendingChange } from './changes';
 
 const FULL = /^storage-failed: .*the disk is full/;
 
-/** Runs `work` with room for no write, then for one, and so on until it has enough. */
+/** Runs `work` with room for no write, then for more, and so on until it has enough. */
 async function* withEverLessFullDisk(prepare) {
-  for (let room = 0; ; room++) {
+  for (let room = 0; ; room += FAULT_STEP) {
     const work = await prepare();
     const disk = fillDisk(room);
     const attempt = work();
