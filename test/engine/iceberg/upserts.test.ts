@@ -52,6 +52,25 @@ test('upserts are read, listed and traced, also once a commit is reverted or a f
     expect(files.at(-1).deletes).toMatchObject([{ path: null, files: 45 }]);
     expect(files[5].deletes.map(({ path }) => typeof path)).toEqual(Array(5).fill('string'));
 
+    const setBy = new Map<string, string>();
+    let earlier = new Map();
+    rowsAfter(COMMITS, COMMITS, (live, commit) => {
+      for (const [id, row] of live)
+        if (row[1] !== earlier.get(id)?.[1]) setBy.set(String(id), versionOf(commit));
+      earlier = new Map(live);
+    });
+    const intent = { kind: 'revert', version: versionOf(5) };
+    const { conflicts } = await call('plan.cellConflicts', {
+      intent,
+      column: 'status',
+      offset: 0,
+      limit: 200,
+    });
+    expect(conflicts.length).toBeGreaterThan(20);
+    expect(conflicts.map((one) => one.setBy.version)).toEqual(
+      conflicts.map(({ key }) => setBy.get(key[0])),
+    );
+
     // After another commit, this takes equality delete files out of the table.
     const apply = async (intent) =>
       call('plan.apply', { plan: await call('plan.create', { intent }) });
