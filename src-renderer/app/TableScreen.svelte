@@ -42,12 +42,19 @@
   handleHints(tableHandlers(() => session.address));
   /** Views open even if the latest state cannot be read, since earlier ones may be. Null until it is known. */
   let tableId = $state<string | null>(null);
+  /** Counts the times that another table has taken this one's place. Views then start afresh. */
+  let replacements = $state(0);
   $effect.pre(() => {
-    if (session.latest.value) tableId = session.latest.value.id;
-    else if (session.latest.error) tableId ??= '';
+    const known = untrack(() => tableId);
+    const id = session.latest.value?.id ?? (session.latest.error ? (known ?? '') : known);
+    if (known !== null && id !== known) replacements = untrack(() => replacements) + 1;
+    tableId = id;
   });
+  /** History does not wait for the totals, which can take every manifest to add up. */
   const opening: Loading<unknown> = $derived(
-    session.status.value && tableId === null ? session.latest : session.status,
+    session.status.value && tableId === null && workspace.view !== 'history'
+      ? session.latest
+      : session.status,
   );
   const components: Record<TableView, Component> = {
     overview: Overview,
@@ -98,7 +105,7 @@
   <TableBanners {entry} />
   <BranchBanner />
   <Loadable task={opening} label="Opening the table">
-    {#key tableId}
+    {#key replacements}
       {#each viewChoices as { value, label } (value)}
         {const View = $derived(components[value])}
         <ViewPanel {label} visible={workspace.view === value}><View /></ViewPanel>

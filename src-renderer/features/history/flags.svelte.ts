@@ -27,7 +27,11 @@ export class CommitFlags {
     this.#recent = query('history.page', () =>
       this.timeline.value?.hasMore ? { address, limit: CHART_POINTS } : null,
     );
-    this.task = query('trace.flags', () => (this.awaitsRequest ? null : this.span));
+    this.task = query('trace.flags', () => {
+      const { value, error } = session.latest;
+      // Their cost is not known until the table has opened.
+      return (value ?? error) && !this.awaitsRequest ? this.span : null;
+    });
   }
 
   /** The input that names the versions of the timeline. Null until those are known. */
