@@ -203,6 +203,8 @@ export interface RepairableTable {
   readonly readOnly?: ErrorData;
   /** Changes whenever anyone commits. Stable across processes, and cheap. */
   token(task: Task): Promise<string>;
+  /** False for a file, by its path in the table, on which the token cannot depend. */
+  mayChangeToken?(path: string): boolean;
   /** Reads from storage, never from a cache, and writes nothing. */
   examine(examineOptions: ExamineOptions): Promise<Examination>;
   /**

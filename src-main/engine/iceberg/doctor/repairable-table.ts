@@ -55,6 +55,10 @@ export class IcebergRepairableTable implements RepairableTable {
     }
   }
 
+  mayChangeToken(path: string): boolean {
+    return !/\.(?:avro|parquet|puffin)$/.test(path);
+  }
+
   examine(examineOptions: ExamineOptions): Promise<Examination> {
     // Clears the shared caches, so that the rest of the app sees what a repair wrote or what damage
     // removed.

@@ -16,6 +16,9 @@ export class ReachableFiles {
   /** The ids of the snapshots that `addWhatCanBeRead` could not read. */
   readonly broken: string[] = [];
 
+  /** Manifests, by their recorded paths. Each manifest list repeats most of the one before. */
+  readonly #seen = new Set<string>();
+
   constructor(
     private readonly state: TableState,
     private readonly task: Task,
@@ -31,8 +34,11 @@ export class ReachableFiles {
       async (snapshot) => {
         task.signal.throwIfAborted();
         if (typeof snapshot.manifests === 'string') this.#note(snapshot.manifests);
-        for (const manifest of await manifestsOf(state, snapshot))
-          if (this.#note(manifest.manifest_path)) unread.push(manifest);
+        for (const manifest of await manifestsOf(state, snapshot)) {
+          const path = manifest.manifest_path;
+          if (!this.#seen.has(path) && this.#note(path)) unread.push(manifest);
+          this.#seen.add(path);
+        }
       },
       LISTS_AT_ONCE,
     );

@@ -136,6 +136,9 @@ export class RepairRun {
           ? await this.#takeFile(journal, step, rewritten.includes(step.path))
           : await this.#publish(step.request);
       if (failure) return failure;
+      // Finding the token can list every file that the steps write.
+      const isInert = step.kind === 'file' && this.repairable.mayChangeToken?.(step.path) === false;
+      if (isInert && index < steps.length - 1) continue;
       const token = await this.repairable.token(UNATTENDED);
       if (token !== journal.token)
         await this.journals.save(Object.assign(journal, { token, taken: index + 1 }));

@@ -53,6 +53,18 @@ function register(
   return { id, all: [...known, { ...candidate, [idKey]: id }] };
 }
 
+/** An expiry has an update for each snapshot, and each would go through all the others. */
+function withRemovalsJoined(updates: Update[]): Update[] {
+  const joined: Update[] = [];
+  for (const update of updates) {
+    const last = joined.at(-1);
+    if (update.action !== 'remove-snapshots') joined.push(update);
+    else if (last?.action !== 'remove-snapshots') joined.push(structuredClone(update));
+    else for (const id of update['snapshot-ids']) last['snapshot-ids'].push(id);
+  }
+  return joined;
+}
+
 /** Applies updates to a copy of raw metadata. Members that no update concerns stay as they are. */
 export class MetadataDraft {
   metadata: JsonObject;
@@ -65,7 +77,7 @@ export class MetadataDraft {
   }
 
   apply(updates: Update[]): void {
-    for (const update of updates) this.#applyOne(update);
+    for (const update of withRemovalsJoined(updates)) this.#applyOne(update);
     const layouts: Update['action'][] = [
       'set-current-schema',
       'set-default-spec',
