@@ -227,13 +227,6 @@ const looking = [
     await printed(['export', table, '--format', 'jsonl', '--out', out]);
     assert.deepEqual(digestOf(rowsIn(readFileSync(out, 'utf8'))), digestOf(rowsAt(last).values()));
   }),
-  work('doctor', 'doctor --deep', async ({ cli, table }) => {
-    const { findings, depth } = await cli(['doctor', table, '--deep']);
-    assert.deepEqual(
-      [depth, findings.filter(({ severity }) => severity === 'damage')],
-      ['rows', []],
-    );
-  }),
 ];
 
 const beforeBad = (_, { rowsAt, bad }) => rowsAt(bad - 1);
@@ -391,6 +384,16 @@ const maintaining = [
     assert.match((await cli(['vacuum', table, '--yes'], 2)).error.message, /younger than/);
     await holds(rowsAt(last));
   }),
+];
+
+const recovering = [
+  work('doctor', 'doctor --deep', async ({ cli, table }) => {
+    const { findings, depth } = await cli(['doctor', table, '--deep']);
+    assert.deepEqual(
+      [depth, findings.filter(({ severity }) => severity === 'damage')],
+      ['rows', []],
+    );
+  }),
   work('repair', 'repair a lost delete file, undo-repair', async (job) => {
     const { cli, table, kept } = job;
     const lost = join(
@@ -418,24 +421,29 @@ function serve(input) {
   return { input, stop: () => input.lake && rmSync(input.lake, { recursive: true, force: true }) };
 }
 
+const upserts = {
+  unit: 'commits',
+  size: 1000,
+  runs: 1,
+  byName: true,
+  async prepare(folder, commits) {
+    // Deep enough that a clean-up, which looks at the tables nearby, finds no other case's.
+    const [lake, kept] = [join(folder, 'company/prod/lake'), join(folder, 'kept')];
+    const table = join(lake, 'orders');
+    await writeUpserts(table, commits);
+    renameSync(table, kept);
+    return { lake, kept, table, commits };
+  },
+  serve,
+};
+
 export default [
   {
+    ...upserts,
     name: 'iceberg-upserts',
-    unit: 'commits',
-    size: 1000,
-    runs: 1,
-    byName: true,
-    async prepare(folder, commits) {
-      // Deep enough that a clean-up, which looks at the tables nearby, finds no other case's.
-      const [lake, kept] = [join(folder, 'company/prod/lake'), join(folder, 'kept')];
-      const table = join(lake, 'orders');
-      await writeUpserts(table, commits);
-      renameSync(table, kept);
-      return { lake, kept, table, commits };
-    },
-    serve,
     works: [...looking, ...undoing, ...changing, ...maintaining],
   },
+  { ...upserts, name: 'iceberg-upserts-recovery', works: recovering },
   {
     name: 'iceberg-position-deletes',
     unit: 'delete files',
