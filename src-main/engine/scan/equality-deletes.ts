@@ -147,7 +147,11 @@ export async function equalityFilter(
   const uses = files.flatMap((dataFile, file) =>
     dataFile.deletes
       .filter(isEquality)
-      .map((deletes, index) => ({ file, deletes, group: index + columnsKey(deletes.columns) })),
+      .map((deletes, index) => ({
+        file,
+        deletes,
+        group: `${index} ${columnsKey(deletes.columns)}`,
+      })),
   );
   for (const alike of groupBy(uses, ({ group }) => group)) {
     const firstColumn = fieldCount + filter.extraFields.length;
