@@ -28,7 +28,7 @@ test('a refused edit, a safe edit, a merge and an upgrade', async ({ window, fol
   await test.step('a refused edit shows its rows, and cannot be committed', async () => {
     await page.getByRole('checkbox', { name: 'kind is not null' }).check();
     await expect(pending(page)).toContainText('kind is null in 1 row');
-    await expect(page.getByRole('table', { name: 'Sample rows' })).toContainText(/2\s*null/);
+    await expect(page.getByRole('table', { name: 'Sample rows' })).toContainText(/2\s*NULL/);
     await expect(button('Review…')).toBeDisabled();
     await page.keyboard.press('ControlOrMeta+z');
     await expect(pending(page)).toContainText('No edits yet');
