@@ -54,7 +54,8 @@ export class CsvRows {
     const { skipRows = 0, skipFooter } = file.options;
     const parser = new CsvParser(file, this.layout.dialect, first);
     let [held, toSkip, seen]: [CsvRecord[], number, number] = [[], skipRows, 0];
-    for await (const piece of this.#pieces(parser, first, skim)) {
+    const pieces = skim ? this.#skimmed(parser, first, skim) : wholeLines(this.pass, first);
+    for await (const piece of pieces) {
       const rows = parser.read(piece).filter((row) => this.#isData(row));
       for (const { line } of rows.splice(0, toSkip))
         [this.#lines.skipped, toSkip] = [line, toSkip - 1];
@@ -76,9 +77,8 @@ export class CsvRows {
     yield [this.#checked(last)];
   }
 
-  async *#pieces(parser: CsvParser, first: number, skim?: Skim): AsyncGenerator<string> {
+  async *#skimmed(parser: CsvParser, first: number, skim: Skim): AsyncGenerator<string> {
     const { pass, layout } = this;
-    if (!skim) return yield* wholeLines(pass, first);
     const plain = plainLines(pass.file, layout);
     for await (const piece of wholeLines(pass, first)) {
       // The parser rewrites backslashes each time that it takes up an open record.

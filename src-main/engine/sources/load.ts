@@ -18,8 +18,7 @@ import { ABSENT, keysIn } from './absence';
 import { placeIn, unreadable, type SourceFile } from './file';
 import type { SourceField } from './names';
 import { noteOn, openAll, type Opened } from './opened';
-import type { PlainRows } from './plain';
-import type { LoadTarget } from './reader';
+import type { LoadTarget, PlainRows } from './reader';
 import { slotOf } from './staging';
 
 /** The rough size of a text file as Parquet, as a share of its own size. */

@@ -6,18 +6,6 @@ import type { SourceFile } from './file';
 import type { SourceField } from './names';
 import type { LoadTarget } from './reader';
 
-/**
- * A file is plain if its survey found one row on each line, in strict syntax, and only values that
- * DuckDB reads exactly as staging would. DuckDB then reads the file itself.
- */
-export interface PlainRows {
-  count: number;
-  /** The line of the first row. */
-  firstLine: number;
-  /** A query for the target's fields, in order. */
-  sql(session: Session): Promise<string>;
-}
-
 export const JSON_LINES = `format = 'newline_delimited', records = true, auto_detect = false, hive_partitioning = false`;
 
 const textSql = (text: string) => literalSql({ kind: 'string' }, text);

@@ -3,7 +3,6 @@ import type { Session } from '../duckdb/session';
 import type { Schema } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
 import type { SourceField } from './names';
-import type { PlainRows } from './plain';
 
 /** Why values that look like numbers or dates are read as text. */
 export interface TextReason {
@@ -23,6 +22,18 @@ export interface SourceSurvey {
   doubts: ColumnTextReason[];
   /** A value from each column that has one, by the column's name. */
   examples: [string, string | undefined][];
+}
+
+/**
+ * A file is plain if its survey found one row on each line, in strict syntax, and only values that
+ * DuckDB reads exactly as staging would. DuckDB then reads the file itself.
+ */
+export interface PlainRows {
+  count: number;
+  /** The line of the first row. */
+  firstLine: number;
+  /** A query for the target's fields, in order. */
+  sql(session: Session): Promise<string>;
 }
 
 export interface LoadTarget {
