@@ -7,7 +7,7 @@
  *   serviceOptions(input)     optional: for our service
  *   runs, growth, byName      optional: most runs; false for no smaller run; true to run only if named
  *   timeOnly                  optional: the work is done in other processes, whose memory is unseen
- *   works                     each has name, title, ours, and optionally peer and the targets
+ *   works                     each has name, title, ours, and optionally runs, peer and the targets
  *                             `faster` (times), `within` (times) and `memoryLimit` (bytes)
  *
  * `prepare(folder, size, { service })`, `ours` and a peer's `run` each get a fresh process. The last

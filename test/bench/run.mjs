@@ -42,7 +42,7 @@ function isWanted(one, work) {
 async function measure(one, work, { input, smallerInput }) {
   const job = { file: one.file, caseName: one.name, workName: work.name };
   const [ours, theirs, smaller] = [[], [], []];
-  for (let run = 0; run < Math.min(options.runs, one.runs ?? Infinity); run++) {
+  for (let run = 0; run < Math.min(options.runs, work.runs ?? one.runs ?? Infinity); run++) {
     ours.push(await runJob({ ...job, role: 'ours', input, profile: options.profile }));
     if (work.peer && !options.ours) {
       theirs.push(await runJob({ ...job, role: 'peer', input, python: work.peer.python }));

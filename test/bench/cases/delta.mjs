@@ -144,6 +144,7 @@ const manyFiles = {
       ours: doctor,
       peer: { name: 'List and stat', python: 'delta.list_and_stat' },
       within: 2,
+      runs: 1,
     },
   ].map((work) => ({ memoryLimit: GIGABYTE, ...work })),
 };
