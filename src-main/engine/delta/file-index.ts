@@ -1,4 +1,5 @@
 import { tryOr } from '../../contract/errors';
+import { parseJson } from '../codecs/json';
 import { neededFiles, type DataFile, type NeededFile } from '../model/data-file';
 import {
   FileIndex,
@@ -12,7 +13,7 @@ import { pause } from '../util/pause';
 import type { Task } from '../util/task';
 import type { DeltaDefinition } from './definition';
 import type { Add } from './log/actions';
-import type { CheckpointAdds, PlacedAdd, StoredPartition } from './log/checkpoint-adds';
+import type { CheckpointAdds, PlacedAdd } from './log/checkpoint-adds';
 import { groupAdds, type AddGroup } from './log/checkpoint-groups';
 import { bareAdds } from './log/checkpoint-paths';
 import { pageWithout, sortedPlaces } from './log/places';
@@ -152,12 +153,13 @@ export class DeltaFileIndex extends FileIndex {
   }
 
   /** The partitions that the filter cannot rule out. Undefined if it rules out none. */
-  async #candidates(filter: FileFilter, task: Task): Promise<StoredPartition[] | undefined> {
+  async #candidates(filter: FileFilter, task: Task): Promise<string[] | undefined> {
     const all = (await this.stored.partitions(task)) ?? [];
-    const candidates: StoredPartition[] = [];
+    const candidates: string[] = [];
     for (const partition of all) {
       await pause(task);
-      const file = this.snapshot.fileOf({ path: '-', size: 0, partitionValues: partition.values });
+      const partitionValues = parseJson(partition) as Add['partitionValues'];
+      const file = this.snapshot.fileOf({ path: '-', size: 0, partitionValues });
       // An invalid value is reported later, with its file's name, if that file is still live.
       if (tryOr(() => filter.keeps(file), true, 'broken-table')) candidates.push(partition);
     }

@@ -1,4 +1,4 @@
-import type { DuckDBType, DuckDBValue } from '@duckdb/node-api';
+import { DuckDBTypeId, type DuckDBType, type DuckDBValue } from '@duckdb/node-api';
 import { parseJson } from '../../codecs/json';
 import type { Session } from '../../duckdb/session';
 import { namedField } from '../../model/schema';
@@ -75,18 +75,11 @@ export interface StoredSums extends FileSums {
   hasInvalid: boolean;
 }
 
-/** The partition values of some files. */
-export interface StoredPartition {
-  values: Add['partitionValues'];
-  /** DuckDB's hash of the values. Other partitions may share it. */
-  hash: bigint;
-}
-
 /** The `add` actions in a checkpoint's Parquet files. Only those asked for become objects. */
 export class CheckpointAdds {
   readonly #sums = new Cache<StoredSums>(1);
   readonly #places = new Cache<Float64Array>(2);
-  readonly #partitions = new Cache<StoredPartition[] | undefined>(1);
+  readonly #partitions = new Cache<string[] | undefined>(1);
   readonly #parsedStats = new Cache<string>(1);
   /** Caches searches by file name, including those that found nothing. */
   #byName = new Map<string, PlacedAdd[]>();
@@ -168,19 +161,13 @@ export class CheckpointAdds {
     });
   }
 
-  /** Every partition that has a file. Undefined if there are too many to be worth listing. */
-  partitions(task: Task): Promise<StoredPartition[] | undefined> {
+  /** Every `AddColumns.partition`. Undefined if there are too many to be worth listing. */
+  partitions(task: Task): Promise<string[] | undefined> {
     return this.#partitions.get('', () =>
       this.source.query(task, async (session, from) => {
-        const files = this.inHalves(`${this.columns.partition} AS partition`, from);
-        const rows = await session.rows(`
-          SELECT to_json(partition), hash(partition) FROM (${files})
-          GROUP BY partition LIMIT ${MOST_GROUPS}`);
-        if (rows.length === MOST_GROUPS) return undefined;
-        return rows.map(([json, hash]) => ({
-          values: parseJson(String(json)) as Add['partitionValues'],
-          hash: hash as bigint,
-        }));
+        const files = this.inHalves(this.columns.partition, from);
+        const rows = await session.rows(`SELECT DISTINCT * FROM (${files}) LIMIT ${MOST_GROUPS}`);
+        return rows.length < MOST_GROUPS ? rows.map(([json]) => String(json)) : undefined;
       }),
     );
   }
@@ -236,7 +223,7 @@ export class CheckpointAdds {
       WHERE ${around(places[0] ?? 0, places[places.length - 1] ?? 0)} AND ${PLACE} IN (FROM ${wanted})`);
     const found: PlacedAdd[] = [];
     for await (const rows of batches)
-      for (const row of rows) found.push({ place: Number(row[2]), add: decode(row) });
+      for (const row of rows) found.push({ place: Number(row[3]), add: decode(row) });
     if (found.length !== places.length) throw new Error('it changed while it was being read');
     return found.sort((left, right) => left.place - right.place);
   }
@@ -248,10 +235,14 @@ export class CheckpointAdds {
       ? `CASE WHEN ${statsSql} IS NULL THEN ${await this.#parsedStats.get('', () => parsedStatsSql(this.source, parsedType, task))} END`
       : 'NULL';
     const encode = resultEncoder(parsedType ? [namedField('stats', resultType(parsedType))] : []);
+    // Statistics are most of an action. Apart from it, they need not be escaped and scanned again.
+    const isText = members.get('stats')?.typeId === DuckDBTypeId.VARCHAR;
+    const rest = new Map([...members].filter(([name]) => !isText || name !== 'stats'));
     return {
-      select: `${parsed}, ${actionJson('add', members)}`,
+      select: `${parsed}, ${actionJson('add', rest)}, ${isText ? statsSql : 'NULL'}`,
       decode(row) {
         const add = toAdd(parseJson(String(row[1])));
+        if (isText) add.stats = row[2] as string | null;
         const [stats] = encode(row);
         return stats ? { ...add, stats, statsFromStruct: true } : add;
       },

@@ -6,7 +6,7 @@ import type { Task } from '../../util/task';
 import { toAdd, type Add } from './actions';
 import { IS_INVALID, notAt, PATH, PLACE, SIZE, SUMS, toSums } from './add-columns';
 import { classifierOf, mayBeReversed, textSql } from './bound-classes';
-import { MOST_GROUPS, type CheckpointAdds, type StoredPartition } from './checkpoint-adds';
+import { MOST_GROUPS, type CheckpointAdds } from './checkpoint-adds';
 import type { FileSums } from './sums';
 
 /** What the files of a group must have in common. */
@@ -22,8 +22,8 @@ export interface GroupBy {
 export interface GroupedFiles {
   /** The places of files that are left out. */
   except: number[];
-  /** If given, the files of other partitions may be left out. */
-  partitions?: StoredPartition[];
+  /** If given, only the files in these, each as `CheckpointAdds.partitions` spells it. */
+  partitions?: string[];
 }
 
 export interface AddGroup {
@@ -136,7 +136,7 @@ function groupsSql(
     WITH files AS (${files}),
       texts AS (SELECT ${['*', ...texts].join(', ')} FROM files),
       valued AS (SELECT ${['*', ...values].join(', ')} FROM texts)
-    SELECT ${SUMS}, bool_or(irregular), min(place), min(size), arg_min(path, place), to_json(partition),
+    SELECT ${SUMS}, bool_or(irregular), min(place), min(size), arg_min(path, place), partition,
       first(recorded), ${grouping.columns ? 'list(place)' : 'NULL'}
     FROM valued GROUP BY ${['partition', ...(step ? [step] : []), ...keys].join(', ')} LIMIT ${MOST_GROUPS}`;
 }
@@ -157,9 +157,9 @@ export async function groupAdds(
   return stored.source.query(task, async (session, from) => {
     const conditions = [await notAt(session, except)];
     if (partitions) {
-      const hashes = partitions.map(({ hash }) => [hash]);
-      const wanted = await session.temporaryTable('hash UBIGINT', hashes);
-      conditions.push(`hash(${stored.columns.partition}) IN (FROM ${wanted})`);
+      const texts = partitions.map((json) => [json]);
+      const wanted = await session.temporaryTable('json VARCHAR', texts);
+      conditions.push(`${stored.columns.partition} IN (FROM ${wanted})`);
     }
     const rows = await session.rows(
       groupsSql(stored, grouping, statistics, from, conditions.join(' AND ')),
