@@ -47,6 +47,12 @@ function lookUp(statistics: Json, section: string, path: FieldPath): Json | unde
 function toBound(type: PrimitiveType, value: Json | undefined): Scalar | undefined {
   if (type.kind === 'binary' || (type.kind === 'string' && typeof value !== 'string'))
     return undefined;
+  // The commonest bounds need no round trip through text. Adding 0 turns -0 into 0, as that does.
+  if (typeof value === 'number') {
+    if (type.kind === 'double') return value + 0;
+    if (type.kind === 'long' && Number.isSafeInteger(value)) return BigInt(value);
+    if (type.kind === 'int' && (value | 0) === value) return BigInt(value);
+  }
   const text =
     typeof value === 'string' || typeof value === 'boolean' ? String(value) : numberText(value);
   return text === undefined ? undefined : parseScalar(type, text);

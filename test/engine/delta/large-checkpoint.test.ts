@@ -1,4 +1,4 @@
-import { cpSync, existsSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, linkSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { restorableVersions } from '../../../src-main/engine/operations/plans/restore';
@@ -310,6 +310,63 @@ test('a restore looks for every file that the version has', async () => {
   await expect(table.plan({ kind: 'restore', to: '2' })).rejects.toThrow(
     '2,198 files that it needs are gone',
   );
+});
+
+test('a removed file with an invalid partition value does not fail a filter', async () => {
+  const table = await deltaTable();
+  const addOf = (path, day) => ({ add: { path, size: 1, partitionValues: { day } } });
+  const { metaData } = metadata(table, {
+    fields: () => [column('id', 'long'), column('day', 'date')],
+  });
+  await checkpointFile(table, `${padded(1)}.checkpoint.parquet`, [
+    features([]),
+    { metaData: { ...metaData, partitionColumns: ['day'] } },
+    addOf('bad', 'soon'),
+    ...range(FILES).map((index) => addOf(`f${index}`, index % 2 ? '2025-01-01' : null)),
+  ]);
+  table.commit(2, remove({ path: 'bad' }));
+  const page = { where: 'day IS NULL', show: 'kept', offset: 0, limit: 1 };
+  expect(await table.call('files.page', page)).toMatchObject({
+    files: [{ path: 'f0' }],
+    kept: { files: FILES / 2 },
+    skipped: { files: FILES / 2 },
+  });
+  await expect(table.call('files.page', { ...page, at: '1' })).rejects.toThrow(
+    'gives bad the partition value "soon"',
+  );
+});
+
+test('doctor finds what is wrong with single files among many', async () => {
+  const table = await deltaTable({ schema: ID_AND_REGION });
+  const fields = {
+    size: 2,
+    partitionValues: { region: 'eu' },
+    modificationTime: 1,
+    dataChange: true,
+  };
+  const adds = range(FILES).map((index) => ({ add: { path: `${index}.parquet`, ...fields } }));
+  adds[70].add.stats = '{"numRecords":1,}';
+  const checkpoint = (version, listed) =>
+    checkpointFile(table, `${padded(version)}.checkpoint.parquet`, [
+      ...stateAt(table, 0),
+      ...listed,
+    ]);
+  table.commit(1, ...adds);
+  await checkpoint(1, adds);
+  table.commit(2, remove({ path: '9.parquet' }));
+  await checkpoint(2, adds.toSpliced(9, 1).toSpliced(1500, 1));
+  writeFileSync(join(table.path, 'stray.parquet'), 'ab');
+  for (const { add } of adds.toSpliced(2100, 1))
+    linkSync(join(table.path, 'stray.parquet'), join(table.path, add.path));
+
+  const { findings } = await table.call('doctor.table');
+  const found = Object.fromEntries(findings.map((finding) => [finding.code, finding]));
+  expect(found).toMatchObject({
+    'checkpoint-short': { evidence: [expect.stringMatching(/lacks 1 data file .* 1501\.parquet/)] },
+    'statistics-invalid': { evidence: ['Those of 70.parquet do not parse.'] },
+    'data-file-missing': { path: '2100.parquet' },
+    'orphan-files': { evidence: ['No reader sees stray.parquet.'] },
+  });
 });
 
 test('statistics that are absent or torn keep their files', async () => {

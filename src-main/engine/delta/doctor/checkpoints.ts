@@ -3,8 +3,11 @@ import { count, plural } from '../../../contract/text';
 import type { Original, Fix } from '../../model/doctor';
 import { recovery } from '../../model/findings';
 import { baseName, parentOf, relativeTo } from '../../storage/locations';
+import type { Task } from '../../util/task';
 import { mistypedColumns } from '../invariants/checkpoints';
 import { Checkpoint } from '../log/checkpoint';
+import { FEW_FILES } from '../log/checkpoint-adds';
+import { namesThatDiffer } from '../log/checkpoint-paths';
 import { shortfall } from '../log/completeness';
 import { caughtDamage, LogDamage } from '../log/damage';
 import type { CheckpointFiles } from '../log/listing';
@@ -121,6 +124,14 @@ async function recover(
   return null;
 }
 
+/** The names of the files that a large checkpoint may lack of a state's. Undefined for all. */
+async function namesToCompare(state: LogState, { stored }: Checkpoint, task: Task) {
+  if (!stored || stored.count <= FEW_FILES) return undefined;
+  const older = state.checkpoint?.stored;
+  const differing = older ? await namesThatDiffer(older, stored, task) : [];
+  return differing && new Set([...differing, ...state.tailNames()]);
+}
+
 /** Files that the commits before a checkpoint leave live, and that it neither lists nor removes. */
 export async function unlistedFiles(
   survey: LogSurvey,
@@ -143,11 +154,15 @@ export async function unlistedFiles(
     const actions = survey.commits.get(version);
     if (actions) replayed.apply(actions);
   }
+  const names = await namesToCompare(replayed, checkpoint, examineOptions.task);
   const unlisted = new Map(
-    (await survey.liveAdds(replayed)).map((add) => [survey.keyOf(add), add]),
+    (await survey.liveAdds(replayed, names)).map((add) => [survey.keyOf(add), add]),
   );
   const own = survey.stateOf(checkpoint);
-  for (const batches of [own.adds(examineOptions.task), own.tombstones(examineOptions.task)]) {
+  for (const batches of [
+    own.adds(examineOptions.task, names),
+    own.tombstones(examineOptions.task),
+  ]) {
     if (unlisted.size === 0) break;
     for await (const batch of batches)
       for (const action of batch) unlisted.delete(survey.keyOf(action));

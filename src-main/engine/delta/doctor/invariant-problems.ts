@@ -8,7 +8,12 @@ import { orUndefined } from '../../util/or-undefined';
 import { DeltaDefinition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';
 import { TABLE_INVARIANTS } from '../invariants';
-import { FILE_INVARIANTS, type FileChanges, type FileInvariant } from '../invariants/files';
+import {
+  FILE_INVARIANTS,
+  type FileChanges,
+  type FileEntry,
+  type FileInvariant,
+} from '../invariants/files';
 import { identityNoter } from '../invariants/identity';
 import {
   breachesOf,
@@ -28,6 +33,7 @@ import {
   type TableState,
 } from '../invariants/table-state';
 import { noActions, type Add } from '../log/actions';
+import { actionFileName } from '../log/paths';
 import type { LogState } from '../log/state';
 import { liveRecords } from '../log/sums';
 import { mapsColumns } from '../property-names';
@@ -36,6 +42,8 @@ import { countRows, namesByFieldId, FileRelations, type FileFacts } from './file
 import { span, type LogSurvey } from './survey';
 
 const BREACHES_TO_NAME = 5;
+/** More files than this are not looked up by name: all are gone through again. */
+const MOST_SUSPECTS = 10_000;
 
 /** A fix that the repair's commit carries out. A checkpoint follows that commit. */
 export interface InvariantFix extends Fix {
@@ -106,11 +114,15 @@ function firstTimed(survey: LogSurvey): LogContents['firstTimed'] {
   return timestamp !== undefined && isFirst ? { version, timestamp } : undefined;
 }
 
+const isSound = (entry: FileEntry) =>
+  FILE_INVARIANTS.every((invariant) => !invariant.breaches(entry).some(Boolean));
+
+/** `visit` is given every live file too, since a pass over them is costly. */
 async function contentsOf(
   survey: LogSurvey,
   state: LogState,
   definition: DeltaDefinition,
-  relations: FileRelations,
+  visit: (add: Add) => void,
 ): Promise<LogContents> {
   const contents = { ...noContents(), firstTimed: firstTimed(survey) };
   const noteIdentities = identityNoter(definition, contents);
@@ -120,7 +132,7 @@ async function contentsOf(
       noteFile(contents, add);
       notePartition(contents, add);
       noteIdentities(add);
-      relations.note(add);
+      visit(add);
     }
     newest = batch.at(-1) ?? newest;
   }
@@ -263,21 +275,25 @@ export async function checkState(survey: LogSurvey, state: LogState): Promise<Ch
     return { problems: [unusable(survey, error)], table: null, repaired: state };
   }
   const relations = new FileRelations(survey);
-  const table = {
-    definition: logged,
-    domains,
-    contents: await contentsOf(survey, state, logged, relations),
-  };
+  const suspects = new Set<string>();
+  const contents = await contentsOf(survey, state, logged, (add) => {
+    relations.note(add);
+    if (suspects.size <= MOST_SUSPECTS && !orUndefined(() => isSound({ definition: logged, add })))
+      suspects.add(actionFileName(add));
+  });
+  const table = { definition: logged, domains, contents };
   const { problems, definition } = tableProblems(survey, table);
 
   const facts = await relations.facts(state);
   const changes = { ...noActions(), protocol: definition.protocol, metadata: definition.metadata };
   const broken: FileBreach[] = [];
-  for await (const batch of state.adds(survey.examineOptions.task)) {
+  // A file that was sound can only break by a repaired definition, or by a fact about it.
+  const isNarrowed = definition === logged && facts.size === 0 && suspects.size <= MOST_SUSPECTS;
+  const names = isNarrowed ? suspects : undefined;
+  for await (const batch of state.adds(survey.examineOptions.task, names)) {
     for (const add of batch) {
       const known = facts.size > 0 ? facts.get(survey.keyOf(add)) : undefined;
-      const entry = { ...known, definition, add };
-      if (FILE_INVARIANTS.every((invariant) => !invariant.breaches(entry).some(Boolean))) continue;
+      if (isSound({ ...known, definition, add })) continue;
       const { found, after } = await entryBreaches(survey, definition, add, known);
       broken.push(...found);
       changes.removes.push(add);

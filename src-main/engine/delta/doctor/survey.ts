@@ -11,6 +11,7 @@ import { mapBounded } from '../../util/concurrency';
 import { rethrowPastLimit } from '../../util/limits';
 import { parseActions, type Actions, type Add, type FileAction } from '../log/actions';
 import type { Checkpoint } from '../log/checkpoint';
+import { bareAdds } from '../log/checkpoint-paths';
 import { readChecksum, type Checksum } from '../log/checksum';
 import { requireShortLines } from '../log/commit-reader';
 import { commitName, type LogListing } from '../log/listing';
@@ -187,9 +188,10 @@ export class LogSurvey {
     return new LogState(this.log.root, checkpoint.version, checkpoint);
   }
 
-  async liveAdds(state: LogState): Promise<Add[]> {
+  /** With `names`, at least those of these file names. */
+  async liveAdds(state: LogState, names?: Set<string>): Promise<Add[]> {
     const batches: Add[][] = [];
-    for await (const batch of state.adds(this.examineOptions.task)) batches.push(batch);
+    for await (const batch of state.adds(this.examineOptions.task, names)) batches.push(batch);
     return batches.flat();
   }
 
@@ -216,7 +218,9 @@ export class LogSurvey {
     }
     for (const checkpoint of this.checkpoints) {
       const state = this.stateOf(checkpoint);
-      for await (const batch of state.adds(task)) note(batch);
+      note(state.tailAdds());
+      if (checkpoint.stored)
+        for await (const batch of bareAdds(checkpoint.stored, new Set(), task)) note(batch);
       for await (const batch of state.tombstones(task)) note(batch);
     }
     return locations;

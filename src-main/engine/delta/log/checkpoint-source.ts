@@ -23,11 +23,14 @@ export function membersOf(type: DuckDBType | undefined): Members {
   return new Map(type.entryTypes.map((entry, index) => [type.entryNames[index] ?? '', entry]));
 }
 
-/** SQL for an action as a commit would spell it. */
-export function actionJson(kind: string, members: Members): string {
+/** SQL for an action, with the fields that a commit would give it. */
+export function actionStruct(kind: string, members: Members): string {
   const names = [...members.keys()].filter((name) => !name.endsWith('_parsed')).map(quoteName);
-  return `to_json(struct_pack(${names.map((name) => `${name} := "${kind}".${name}`).join(', ')}))`;
+  return `struct_pack(${names.map((name) => `${name} := "${kind}".${name}`).join(', ')})`;
 }
+
+export const actionJson = (kind: string, members: Members) =>
+  `to_json(${actionStruct(kind, members)})`;
 
 /** The Parquet files of a checkpoint, as one relation. A query that fails on them is damage. */
 export class CheckpointSource {

@@ -18,6 +18,7 @@ import { AddColumns, IS_ADD, PATH, PLACE } from './add-columns';
 import { CheckpointAdds } from './checkpoint-adds';
 import {
   actionJson,
+  actionStruct,
   CheckpointSource,
   membersOf,
   type Members,
@@ -182,7 +183,7 @@ export class Checkpoint {
     return (this.#counts ??= await source.query(task, async (session, from) => {
       const digests = ['add', 'remove'].flatMap((kind) => {
         const members = membersOf(columns.get(kind));
-        return members.size > 0 ? [`, max(length(${actionJson(kind, members)}))`] : [];
+        return members.size > 0 ? [`, max(hash(${actionStruct(kind, members)}))`] : [];
       });
       const files = this.stored ? `count(${PATH})` : '0';
       const [row = []] = await session.rows(

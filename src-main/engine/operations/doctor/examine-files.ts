@@ -91,7 +91,9 @@ export async function examineFiles(
   const obstacles = new CheckFailures();
   // Only advice depends on the listing, so failing to get one is no obstacle.
   const listed = await new CheckFailures().attempt(() => visibleFiles(context.storage, root, task));
-  const entries = new Map(listed?.map(({ location, entry }) => [location, entry]));
+  const entries = new Map(
+    listed?.flatMap(({ location, entry }) => (entry ? [[location, entry]] : [])),
+  );
   const inspector = new FileInspector(context, repairedState.schema, obstacles, task, entries);
   const isSuspect = ({ location }: { location: string | null }) =>
     suspects?.has(location ?? '') === true;

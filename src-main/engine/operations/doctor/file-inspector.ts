@@ -25,6 +25,7 @@ import { compareStatistics, contradictionsOf, type WrongStatistic } from './stat
 
 /** How much is read, unasked, of files whose statistics are in doubt. */
 const MOST_DOUBTED_BYTES = 2 * 2 ** 30;
+const FILES_BETWEEN_PAUSES = 32;
 
 /** What the statistics of files that are not decoded are checked against. */
 export type StatisticsCheck = 'nothing' | 'themselves' | 'footers';
@@ -58,7 +59,10 @@ export class FileInspector {
     decodes: (file: DataFile) => boolean,
     check: StatisticsCheck = 'nothing',
   ): Promise<FileFault[]> {
-    const entries = await mapBounded(files, (file) => this.#reader.entry(file.location));
+    const locations = files.map(({ location }) => location);
+    const entries = await (check === 'themselves'
+      ? this.#reader.entries(locations)
+      : mapBounded(locations, (location) => this.#reader.entry(location)));
     const [toDecode, unread]: [DataFile[], DataFile[]] = [[], []];
     for (const [index, file] of files.entries()) {
       const entry = entries[index];
@@ -69,8 +73,8 @@ export class FileInspector {
     }
     const footers = await this.#reader.footers(check === 'footers' ? unread : [], this.schema);
     const faults: FileFault[] = [];
-    for (const file of check === 'nothing' ? [] : unread) {
-      await pause(this.task);
+    for (const [index, file] of (check === 'nothing' ? [] : unread).entries()) {
+      if (index % FILES_BETWEEN_PAUSES === 0) await pause(this.task);
       const found = this.#unreadFaults(file, footers.get(file));
       if (found) faults.push(...found);
       else toDecode.push(file);

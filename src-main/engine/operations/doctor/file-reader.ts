@@ -13,10 +13,10 @@ import { footerRange } from '../../scan/parquet-wasm';
 import { maskLoaders } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import { isUrl } from '../../storage/locations';
-import { inBatch, type Entry } from '../../storage/storage';
+import { inBatch, statAll, type Entry } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
-import type { CheckFailures } from './check-failures';
+import { CheckFailures } from './check-failures';
 
 const FILES_AT_ONCE = 64;
 const BYTES_AT_ONCE = 2 ** 30;
@@ -65,6 +65,16 @@ export class FileReader {
       this.obstacles.attempt(() => this.context.storage.stat(location));
     this.#entries.set(location, entry);
     return entry;
+  }
+
+  /** Like `entry` on each of very many files: quicker on a disk, and nothing is kept. */
+  async entries(locations: string[]): Promise<(Entry | null | undefined)[]> {
+    this.task.signal.throwIfAborted();
+    const entries = locations.some(isUrl)
+      ? undefined
+      : await new CheckFailures().attempt(() => statAll(this.context.storage, locations));
+    // After a failure, only asking for each file tells which are out of reach.
+    return entries ?? mapBounded(locations, (location) => this.entry(location));
   }
 
   /** Null for a footer that does not parse. */
