@@ -2,6 +2,7 @@ import type { Task } from '../../util/task';
 import { toAdd, type Add } from './actions';
 import { around, FILE_NAME, IS_ADD, namedIn, PATH, SIZE } from './add-columns';
 import type { CheckpointAdds } from './checkpoint-adds';
+import { oneAhead } from './checkpoint-source';
 
 const SLICE_ROWS = 16_384;
 
@@ -43,19 +44,10 @@ export async function* bareAdds(
       const rows = (typeof json === 'string' ? JSON.parse(json) : []) as [string, number, null][];
       return rows.map(([path, size, deletionVector]) => toAdd({ path, size, deletionVector }));
     });
-  // DuckDB reads the next slice while the caller works on this one.
-  let ahead: Promise<Add[]> | undefined;
-  try {
-    for (const slice of slicesOf(stored)) {
-      const adds = await ahead;
-      ahead = read(slice);
-      ahead.catch(() => undefined);
-      if (adds) yield adds;
-    }
-    if (ahead) yield await ahead;
-  } finally {
-    await ahead?.catch(() => undefined);
+  async function* slices() {
+    for (const slice of slicesOf(stored)) yield await read(slice);
   }
+  yield* oneAhead(slices());
 }
 
 /** The names of the files on which two checkpoints differ. Undefined if one is undecodable. */

@@ -32,6 +32,21 @@ export function actionStruct(kind: string, members: Members): string {
 export const actionJson = (kind: string, members: Members) =>
   `to_json(${actionStruct(kind, members)})`;
 
+/** Asks for each item while the caller works on the one before it. */
+export async function* oneAhead<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
+  const iterator = items[Symbol.asyncIterator]();
+  try {
+    for (let item = await iterator.next(); !item.done;) {
+      const next = iterator.next();
+      next.catch(() => undefined);
+      yield item.value;
+      item = await next;
+    }
+  } finally {
+    await iterator.return?.();
+  }
+}
+
 /** The Parquet files of a checkpoint, as one relation. A query that fails on them is damage. */
 export class CheckpointSource {
   /** What DuckDB calls each file, so that its errors can be traced to one. */
@@ -57,7 +72,7 @@ export class CheckpointSource {
     const session = await this.context.database.connect(task);
     try {
       const { batches } = await session.stream(select(await this.relation(session)));
-      for await (const rows of batches) yield rows.map(decode);
+      for await (const rows of oneAhead(batches)) yield rows.map(decode);
     } catch (error) {
       throw this.#damageOf(error);
     } finally {

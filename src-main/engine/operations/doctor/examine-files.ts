@@ -8,6 +8,7 @@ import { storedDeletes } from '../../model/deletes';
 import type { Examination, Originals, Problem } from '../../model/doctor';
 import { addFile, emptyTotals } from '../../model/file-sets';
 import { checkOf, skippedCheck } from '../../model/findings';
+import { isUrl } from '../../storage/locations';
 import { notAmong } from '../../storage/portability';
 import { visibleFiles } from '../../storage/walk';
 import { pause } from '../../util/pause';
@@ -90,10 +91,10 @@ export async function examineFiles(
   }
   const obstacles = new CheckFailures();
   // Only advice depends on the listing, so failing to get one is no obstacle.
-  const listed = await new CheckFailures().attempt(() => visibleFiles(context.storage, root, task));
-  const entries = new Map(
-    listed?.flatMap(({ location, entry }) => (entry ? [[location, entry]] : [])),
-  );
+  const list = () => new CheckFailures().attempt(() => visibleFiles(context.storage, root, task));
+  // A bucket's listing spares a request for each file. A disk's would only take up memory until later.
+  const listing = isUrl(root) ? list() : undefined;
+  const entries = new Map((await listing)?.map(({ location, entry }) => [location, entry]));
   const inspector = new FileInspector(context, repairedState.schema, obstacles, task, entries);
   const isSuspect = ({ location }: { location: string | null }) =>
     suspects?.has(location ?? '') === true;
@@ -120,6 +121,7 @@ export async function examineFiles(
   await weighLooseBounds(repairedState, faults, task);
   const unreached = obstacles.count;
   faults.sort((left, right) => (left.location < right.location ? -1 : 1));
+  const listed = await (listing ?? list());
   const referenced = listed && (await examination.referenced());
   const unnamed = referenced ? notAmong(listed, referenced) : [];
   const { problems: damage, relinked } = await fileProblems(
