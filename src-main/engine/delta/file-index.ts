@@ -1,4 +1,3 @@
-import { tryOr } from '../../contract/errors';
 import { parseJson } from '../codecs/json';
 import { neededFiles, type DataFile, type NeededFile } from '../model/data-file';
 import {
@@ -9,10 +8,11 @@ import {
   type SidePage,
 } from '../model/file-index';
 import { Cache } from '../util/cache';
+import { orUndefined } from '../util/or-undefined';
 import { pause } from '../util/pause';
 import type { Task } from '../util/task';
 import type { DeltaDefinition } from './definition';
-import type { Add } from './log/actions';
+import { toAdd, type Add } from './log/actions';
 import type { CheckpointAdds, PlacedAdd } from './log/checkpoint-adds';
 import { groupAdds, type AddGroup } from './log/checkpoint-groups';
 import { bareAdds } from './log/checkpoint-paths';
@@ -158,10 +158,10 @@ export class DeltaFileIndex extends FileIndex {
     const candidates: string[] = [];
     for (const partition of all) {
       await pause(task);
-      const partitionValues = parseJson(partition) as Add['partitionValues'];
-      const file = this.snapshot.fileOf({ path: '-', size: 0, partitionValues });
+      const sample = { path: '-', size: 0, partitionValues: parseJson(partition) };
+      const isKept = orUndefined(() => filter.keeps(this.snapshot.fileOf(toAdd(sample))));
       // An invalid value is reported later, with its file's name, if that file is still live.
-      if (tryOr(() => filter.keeps(file), true, 'broken-table')) candidates.push(partition);
+      if (isKept ?? true) candidates.push(partition);
     }
     return candidates.length < all.length ? candidates : undefined;
   }
