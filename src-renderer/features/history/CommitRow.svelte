@@ -72,7 +72,7 @@
       >
         {shortVersion(commit.version)}
       </span>{/if}
-    <span class="writer grow truncate" title={subject}>{oneLine(subject)}</span>
+    <span class="writer grow truncate" title={commit.writer}>{oneLine(subject)}</span>
     <Time iso={commit.timestamp} />
     <span class="mark">
       {#if restorability?.state === 'blocked'}
