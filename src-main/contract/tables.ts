@@ -55,6 +55,8 @@ export interface Column {
   name: string;
   /** For example `decimal(10,2)` or `array<string>`. */
   type: string;
+  /** A string's `char(n)` or `varchar(n)`. */
+  declaredType?: string;
   kind: ValueKind;
   nullable: boolean;
   comment?: string;

@@ -14,8 +14,8 @@ function versionText({ version, latestVersion, timestamp }: TableInfo): string {
   return `${version}${timestamp ? `, ${time(timestamp)}` : ''} (${latest})`;
 }
 
-function columnRow({ name, type, nullable, comment }: Column): Span[] {
-  return [name, shownType(type), nullable ? '' : 'not null', dim(comment ?? '')];
+function columnRow({ name, type, declaredType, nullable, comment }: Column): Span[] {
+  return [name, declaredType ?? shownType(type), nullable ? '' : 'not null', dim(comment ?? '')];
 }
 
 function refLines(refs: Ref[]): Line[] {

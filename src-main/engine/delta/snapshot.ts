@@ -3,6 +3,7 @@ import type { MetadataPage } from '../../contract/history';
 import type { Fact, Totals } from '../../contract/tables';
 import type { DataFile } from '../model/data-file';
 import { FileIndex, type FileFilter } from '../model/file-index';
+import type { Schema } from '../model/schema';
 import type { Page, Snapshot } from '../model/snapshot';
 import type { FileLayout } from '../model/writing';
 import { rethrowPastLimit } from '../util/limits';
@@ -10,6 +11,7 @@ import type { Task } from '../util/task';
 import { DeltaFile } from './data-file';
 import { requireReadableProtocol, DeltaDefinition } from './definition';
 import { CLUSTERING_DOMAIN, clusteringColumns } from './domains';
+import { schemaWithRules } from './evolution/column-rules';
 import { describeProtocol } from './features';
 import { DeltaFileIndex } from './file-index';
 import type { Add } from './log/actions';
@@ -161,6 +163,10 @@ export class DeltaSnapshot implements Snapshot {
 
   metadataChildren(parent: string | undefined, page: Page, task: Task): Promise<MetadataPage> {
     return metadataChildren(this.log, this.state, parent, page, task);
+  }
+
+  declaredSchema(): Schema {
+    return schemaWithRules(this.definition);
   }
 
   layout(): FileLayout {

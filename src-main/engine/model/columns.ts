@@ -5,6 +5,7 @@ import {
   isInteger,
   isReadable,
   jsonTypeName,
+  limitSql,
   type DataType,
   type Field,
 } from './schema';
@@ -29,11 +30,12 @@ export function valueKind(type: DataType): ValueKind {
   return isInteger(type) ? 'number' : (KINDS[type.kind] ?? 'text');
 }
 
-export function toColumn({ name, type, nullable, comment, id }: Field): Column {
+export function toColumn({ name, type, nullable, comment, id, limit }: Field): Column {
   const children = childrenOf(type).map(toColumn);
   return {
     name,
     type: jsonTypeName(type),
+    ...(limit && { declaredType: limitSql(limit) }),
     kind: valueKind(type),
     nullable,
     ...(comment !== undefined && { comment }),

@@ -144,6 +144,10 @@ export function jsonTypeName(type: DataType): string {
   return spell(type, primitiveName);
 }
 
+export function limitSql({ length, isPadded }: NonNullable<Field['limit']>): string {
+  return `${isPadded ? '' : 'var'}char(${length})`;
+}
+
 export interface Leaf {
   path: FieldPath;
   type: PrimitiveType;

@@ -22,6 +22,8 @@ export interface Snapshot {
   /** The version that this one was built on, whether or not it can still be read. */
   readonly parent: string | null;
   readonly schema: Schema;
+  /** For a format that has `char(n)` and `varchar(n)`: the schema with each `limit`. */
+  declaredSchema?(): Schema;
   /** The identities of the fields that tell its rows apart, where the table declares them. */
   readonly rowKey?: string[];
   readonly partitioning: string[];

@@ -78,7 +78,7 @@ export async function tableInfo(
     version,
     latestVersion: status ? status.version : version,
     timestamp: await timestampOf(snapshot),
-    columns: snapshot.schema.map(toColumn),
+    columns: (snapshot.declaredSchema?.() ?? snapshot.schema).map(toColumn),
     partitioning,
     ...(await snapshot.totals(task)),
     protocol,

@@ -7,8 +7,8 @@
   const { columns }: { columns: Column[] } = $props();
 
   /** A nested type's parts get rows of their own. */
-  const shortType = ({ type, children }: Column) =>
-    children?.length ? type.replace(/<.*/s, '') : shownType(type);
+  const shortType = ({ type, declaredType, children }: Column) =>
+    children?.length ? type.replace(/<.*/s, '') : (declaredType ?? shownType(type));
 
   function flattened(level: Column[], parents: string[]): { column: Column; path: string[] }[] {
     return level.flatMap((column) => {

@@ -107,6 +107,9 @@ describe('Delta', () => {
     ]);
     expect(differenceValues(differences[1])).toBe("'no' → none");
     const { undo } = await table.alter(...clauses);
+    const { columns } = await table.call('table.info');
+    expect(columns[2]).toMatchObject({ type: 'string', declaredType: 'varchar(3)' });
+    expect(columns[6].children[0].declaredType).toBe('char(1)');
     await expectNoChange(table, clauses);
     await expect(table.append([{ id: 3, kind: 'b', code: 'four' }])).rejects.toThrow(/more than 3/);
     await expect(table.append([{ id: 3, kind: 'b', s: { c: 'xy' } }])).rejects.toThrow(

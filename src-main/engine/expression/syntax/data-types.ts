@@ -1,6 +1,6 @@
 import { quotedName, quotedText } from '../../../contract/spark-quoting';
 import { mapFields } from '../../model/field-paths';
-import { namedField, typeName, type DataType, type Field } from '../../model/schema';
+import { limitSql, namedField, typeName, type DataType, type Field } from '../../model/schema';
 import { LIMITS } from '../../util/limits';
 import { nearestNames } from '../../util/nearest-names';
 import { invalid } from '../errors';
@@ -24,10 +24,6 @@ function collated(written: string): DataType {
   const name = /^(UTF8_|UNICODE)/i.test(written) ? written.toUpperCase() : written;
   if (name === 'UTF8_BINARY') return STRING;
   return { kind: 'string', collation: `${name.startsWith('UTF8_') ? 'spark' : 'icu'}.${name}` };
-}
-
-export function limitSql({ length, isPadded }: NonNullable<Field['limit']>): string {
-  return `${isPadded ? '' : 'var'}char(${length})`;
 }
 
 /** Reads column types and column definitions, nested ones included. */

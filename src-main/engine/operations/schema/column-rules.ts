@@ -1,8 +1,7 @@
 import type { Difference, Impact } from '../../../contract/schema';
-import { limitSql } from '../../expression/syntax/data-types';
 import type { ColumnRuleKind } from '../../model/declaration';
 import { allPaths, keyOf, lastOf } from '../../model/field-paths';
-import { pathName, type Field, type Schema } from '../../model/schema';
+import { limitSql, pathName, type Field, type Schema } from '../../model/schema';
 
 /** How a change to a column's length, default or generation affects readers and writers. */
 
