@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { PositionReader } from '../../src-main/engine/iceberg/files/positions';
 import { isCorrupt } from '../../src-main/engine/scan/corruption';
 import { readParquetSql } from '../../src-main/engine/scan/parquet-schema';
 import { LIMITS } from '../../src-main/engine/util/limits';
 import { UNATTENDED } from '../../src-main/engine/util/task';
+import { withBoundedSession } from '../../src-main/engine/writer/writer';
 import { commitDeletes } from '../engine/iceberg/delete-files';
 import { openTable } from '../engine/iceberg/tables';
 import { parquetFiles, saved, site } from '../engine/import/files';
@@ -33,6 +35,14 @@ const past = (path: string, words: string) =>
 function smallMachine(mebibytes = 128) {
   const spy = vi.spyOn(process, 'constrainedMemory').mockReturnValue(mebibytes * MIB);
   onTestFinished(() => spy.mockRestore());
+}
+
+function shrinkRowLimits() {
+  for (const limit of ['rowBytes', 'resultBytes'] as const) {
+    const usual = LIMITS[limit];
+    Object.assign(LIMITS, { [limit]: usual / 16 });
+    onTestFinished(() => void Object.assign(LIMITS, { [limit]: usual }));
+  }
 }
 
 /** A Delta table of one sound file, and of a second in version 1. */
@@ -88,7 +98,8 @@ describe('a small file that stands for gigabytes is refused by name', () => {
     ['a repeated value', { ...REPEATED_VALUE, claims: { chunkBytes: 9 } }, REPEATS],
     ['values repeated in many columns', { valueBytes: 2 ** 15, rows: 2048, columns }, REPEATS],
     ['a list of two billion elements', { elements: 2 ** 31 - 2 }, REPEATS],
-    ['a list of fifty million', { elements: 50e6 }, MEMORY],
+    ['a list of fifty million', { elements: 50e6 }, REPEATS],
+    ['a list of ten million', { elements: 10e6 }, MEMORY],
   ])('%s', async (_, shape, words) => {
     smallMachine();
     const table = tableWith(shape);
@@ -218,11 +229,7 @@ describe('rows reach JavaScript', () => {
 
   test('only if one row, or a result that is held whole, fits', () =>
     withSession(async (session) => {
-      for (const limit of ['rowBytes', 'resultBytes'] as const) {
-        const usual = LIMITS[limit];
-        Object.assign(LIMITS, { [limit]: usual / 16 });
-        onTestFinished(() => void Object.assign(LIMITS, { [limit]: usual }));
-      }
+      shrinkRowLimits();
       const row = `SELECT map {'a': encode(repeat('x', 9000000))}`;
       const count = async (sql: string) => (await session.rows(sql)).length;
       expect(await count(row)).toBe(1);
@@ -248,6 +255,33 @@ test('files that are merely large or compressible are read', async () => {
       5000, 3e5, 1e6,
     ]);
   });
+});
+
+test("a query's own appetite is not blamed on a file of large rows", async () => {
+  smallMachine(640);
+  const table = tableWith({ valueBytes: 65 * MIB });
+  await expect(table.query('SELECT list(range) FROM t, range(1000000000)')).rejects.toMatchObject({
+    code: 'query-failed',
+    message: 'The query ran out of memory.',
+  });
+});
+
+test('a write has room for large rows', async () => {
+  const { file } = tableWith({ valueBytes: 600 * MIB });
+  const length = await withBoundedSession(testContext(), UNATTENDED, async (session) =>
+    session.rows(`SELECT strlen(a) FROM ${await readParquetSql(session, [file])}`),
+  );
+  expect(length).toEqual([[BigInt(600 * MIB)]]);
+});
+
+test('position deletes are read though they are more than a row or a result may hold', async () => {
+  shrinkRowLimits();
+  const [path] = await parquetFiles(tempFolder(), {
+    deletes: `SELECT 'a' AS file_path, 4299999 - range AS pos FROM range(4300000)`,
+  });
+  const file = { file_format: 'PARQUET', file_size_in_bytes: statSync(path).size };
+  const positions = await new PositionReader(testContext()).inParquet(path, file, 'a');
+  expect([positions.length, positions.every((pos, at) => pos === at)]).toEqual([4.3e6, true]);
 });
 
 test('no reader of rows passes over the check of repeats', () => {

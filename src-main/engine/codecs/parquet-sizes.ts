@@ -172,8 +172,8 @@ function readOrNothing(reader: Reader, shape: Shape): unknown {
 
 export interface ChunkSizes {
   path(): string[];
-  /** Whether it is a `BYTE_ARRAY` or `FIXED_LEN_BYTE_ARRAY`. */
-  isBinary: boolean;
+  /** The code of its physical type. */
+  type: number;
   values: number;
   bytes: number;
   compressedBytes: number;
@@ -200,7 +200,7 @@ export function footerSizes(footer: Buffer): {
       const { 1: type = 0, 3: names = [], 9: data = 0, 11: dictionary = 0 } = column;
       return {
         path: () => names.map((position) => new Reader(footer, position).text()),
-        isBinary: type >= 6,
+        type,
         values: column[5] ?? 0,
         bytes: column[6] ?? 0,
         compressedBytes: column[7] ?? 0,

@@ -1,11 +1,10 @@
 import { DuckDBInstance } from '@duckdb/node-api';
 import { textDecoder } from '@duckdb/node-api/lib/vectors/dataAccessors.js';
 import { randomUUID } from 'node:crypto';
-import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { discard, makeScratchFolder } from '../storage/scratch';
-import { LIMITS } from '../util/limits';
 import type { Task } from '../util/task';
+import { memoryShare } from './memory';
 import { Session } from './session';
 import { literalSql } from './sql';
 
@@ -27,12 +26,6 @@ const SETTINGS = {
     'projection_pullup',
   ].join(),
 };
-
-function memoryLimit(): string {
-  // A container may have less than its machine.
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return `${Math.floor(memory * LIMITS.memoryShare)}B`;
-}
 
 /** An in-memory DuckDB, started on first use, and a private folder for its spills and ours. */
 export class Database {
@@ -117,7 +110,7 @@ export class Database {
     const [instance, spills] = await Promise.all([
       DuckDBInstance.create(':memory:', {
         ...SETTINGS,
-        memory_limit: memoryLimit(),
+        memory_limit: `${memoryShare()}B`,
         temp_directory: '',
       }),
       // With nowhere to spill, whatever fits in memory can still be read.

@@ -14,6 +14,7 @@ import { sumOf } from '../util/collections';
 import { LIMITS, PastLimit, rethrowPastLimit } from '../util/limits';
 import { pause } from '../util/pause';
 import type { Task } from '../util/task';
+import { memoryShare } from './memory';
 import { quoteName } from './sql';
 
 const MIB = 2 ** 20;
@@ -23,9 +24,17 @@ const TRAILER_BYTES = 8;
 /** One read of this size has the whole of most footers. */
 const TAIL_BYTES = 8192;
 const PAGE_HEADER_BYTES = 64;
+/** It and `FIXED_LEN_BYTE_ARRAY` are the last of Parquet's physical types. */
+const BYTE_ARRAY = 6;
 const VALUE_BYTES = 16;
-/** A file is named as the cause of a failure only if a chunk of its rows takes this much. */
-const HEAVY_BYTES = 64 * MIB;
+/** What a list's element takes with its copies, by physical type. Text and binary take the most. */
+const ELEMENT_BYTES = [8, 8, 16, 16, 8, 16, 64, 64];
+/** A file is named as the cause of a failure only if a chunk of its rows takes this much of the limit. */
+const HEAVY_SHARE = 1 / 4;
+/** A rewrite holds about this many chunks of rows, of which none can spill to disk. */
+const CHUNKS_HELD = 12;
+/** No database has less memory, unless the machine has none to give. */
+const LEAST_MEMORY = 256 * MIB;
 
 /** A row group that may repeat too much. */
 interface Suspect {
@@ -57,9 +66,10 @@ function dictionaryRepeats(chunk: ChunkSizes, dictionary: DictionarySizes): numb
   return bytes > 16 * chunk.compressedBytes ? bytes : 0;
 }
 
-/** The elements of lists that are mere runs. DuckDB reads no more values than the footer counts. */
-function elementsInRuns({ values, compressedBytes }: ChunkSizes, rows: number): number {
-  return values > 1000 * compressedBytes ? Math.max(0, values - rows) : 0;
+/** What the elements of lists take, if mere runs. DuckDB reads no more than the footer counts. */
+function bytesInRuns({ type, values, compressedBytes }: ChunkSizes, rows: number): number {
+  const elements = values > 1000 * compressedBytes ? Math.max(0, values - rows) : 0;
+  return elements * (ELEMENT_BYTES[type] ?? 0);
 }
 
 function claimsIn(footer: Buffer, read: Read): Claims {
@@ -72,9 +82,10 @@ function claimsIn(footer: Buffer, read: Read): Claims {
     let held = 0;
     for (const chunk of chunks) {
       // DuckDB holds a page to what its header says, and never to what the footer does.
-      const dictionary = chunk.isBinary
-        ? dictionarySizes(read(chunk.firstPage, PAGE_HEADER_BYTES))
-        : undefined;
+      const dictionary =
+        chunk.type >= BYTE_ARRAY
+          ? dictionarySizes(read(chunk.firstPage, PAGE_HEADER_BYTES))
+          : undefined;
       const bytes = dictionary ? dictionaryRepeats(chunk, dictionary) : 0;
       held += Math.max(
         (chunk.bytes + VALUE_BYTES * chunk.values) * share,
@@ -84,7 +95,7 @@ function claimsIn(footer: Buffer, read: Read): Claims {
       if (bytes > MIB) repeating.push({ chunk, bytes });
     }
     claims.bytes = Math.max(claims.bytes, held);
-    const listBytes = VALUE_BYTES * share * sumOf(chunks, (chunk) => elementsInRuns(chunk, rows));
+    const listBytes = share * sumOf(chunks, (chunk) => bytesInRuns(chunk, rows));
     if (listBytes + sumOf(repeating, ({ bytes }) => bytes) > LIMITS.repeatedBytes) {
       const columns = repeating.map(({ chunk }) => chunk.path());
       (claims.suspects ??= []).push({ firstRow, rows, listBytes, columns });
@@ -126,7 +137,7 @@ function claimsOf(path: string): Claims {
 }
 
 /** Gives the first value of a query with one parameter, or undefined if it fails. */
-type TryQuery = (sql: string, path: string) => Promise<DuckDBValue | undefined>;
+type TryQuery = (sql: string, value: string) => Promise<DuckDBValue | undefined>;
 
 /**
  * DuckDB's memory limit covers pages, lists and the text in them. This covers what it leaves out:
@@ -175,14 +186,31 @@ export class ParquetGuard {
     }
   }
 
-  /** A query's refusal, which names the file with the largest rows if they are large at all. */
-  refusal(limit: PastLimit['limit']): PastLimit {
-    let [heaviest, most] = ['', HEAVY_BYTES];
+  /** Gives a database with a low memory limit the room that large rows need, up to its share. */
+  async makeRoom(paths: string[]): Promise<void> {
+    const most = paths.reduce((max, path) => Math.max(max, this.#claims.get(path)?.bytes ?? 0), 0);
+    const needed = Math.min(Math.ceil(most * CHUNKS_HELD), memoryShare());
+    if (needed > LEAST_MEMORY && needed > (await this.#memoryLimit()))
+      await this.tryQuery('SET memory_limit = $1', `${needed}B`);
+  }
+
+  async outOfMemory(): Promise<PastLimit> {
+    return this.refusal('memoryShare', await this.#memoryLimit());
+  }
+
+  /** A query's refusal, which names the file with the largest rows if they may be the cause. */
+  refusal(limit: PastLimit['limit'], limitBytes: number = LIMITS[limit]): PastLimit {
+    let [heaviest, most] = ['', limitBytes * HEAVY_SHARE];
     for (const [path, { bytes }] of this.#claims)
       if (bytes > most) [heaviest, most] = [originOf(path), bytes];
     return heaviest
       ? new PastLimit(limit, `A read of ${heaviest}`, heaviest)
       : new PastLimit(limit, 'The query');
+  }
+
+  async #memoryLimit(): Promise<number> {
+    const sql = 'SELECT parse_formatted_bytes(current_setting($1))';
+    return Number((await this.tryQuery(sql, 'memory_limit')) ?? memoryShare());
   }
 
   /** The most bytes that repeats take in one chunk of rows. The query copies no value. */

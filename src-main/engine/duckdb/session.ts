@@ -85,9 +85,9 @@ export class Session {
     readonly scratchPath: () => Promise<string>,
   ) {
     // The failure is caught inside the guard, so that no explainer is spent on it.
-    this.#parquet = new ParquetGuard(task, (sql, path) =>
+    this.#parquet = new ParquetGuard(task, (sql, value) =>
       this.#guard(() =>
-        connection.runAndReadAll(sql, [path]).then(
+        connection.runAndReadAll(sql, [value]).then(
           (result) => result.getRows()[0]?.[0],
           () => undefined,
         ),
@@ -198,6 +198,7 @@ export class Session {
   /** `fileList`, for Parquet files whose rows are read and not only their footers. */
   async parquetList(paths: string[]): Promise<string> {
     const files = await this.fileList(paths);
+    await this.#parquet.makeRoom(paths);
     await this.#parquet.checkRepeats(paths);
     return files;
   }
@@ -341,7 +342,7 @@ export class Session {
       const [message = ''] = messageOf(error).split(/\s*Stack Trace:/);
       const noRoom = scratchFailureIn(message);
       if (noRoom) throw noRoom;
-      if (OUT_OF_MEMORY.test(message)) throw this.#parquet.refusal('memoryShare');
+      if (OUT_OF_MEMORY.test(message)) throw await this.#parquet.outOfMemory();
       // The explainers are removed first, since their own queries may fail too.
       for (const explain of this.#explainers.splice(0)) {
         const explained = await explain(message);

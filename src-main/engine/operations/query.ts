@@ -14,6 +14,7 @@ import { resultEncoder } from '../scan/cells';
 import { runUserQuery } from '../scan/console';
 import { resultType } from '../scan/result-types';
 import { scan } from '../scan/scan';
+import { PastLimit } from '../util/limits';
 import type { Task } from '../util/task';
 import { requireAllowed } from './requirements';
 
@@ -22,6 +23,16 @@ export interface QueryRows extends Unread {
   columns: Column[];
   /** Leaving the loop early stops the query. */
   batches: AsyncIterable<Cell[][]>;
+}
+
+/** Where no file is the cause, running out of memory is a failure of the query like any other. */
+function blameQuery(error: unknown): never {
+  if (!(error instanceof PastLimit) || error.limit !== 'memoryShare' || error.data.path)
+    throw error;
+  throw new LakewrightError('query-failed', 'The query ran out of memory.', {
+    cause: error,
+    hint: 'Filter its rows, or do without what cannot spill to disk, such as list(), string_agg() and median().',
+  });
 }
 
 /** The query's own database starts, and checks the SQL, while the table is still being opened. */
@@ -78,5 +89,5 @@ export function runQuery<T>(
     });
   });
   // A fault of the table's is reported before one of the query's.
-  return result.finally(() => opened);
+  return result.catch(blameQuery).finally(() => opened);
 }

@@ -15,6 +15,7 @@ import {
   type Schema,
 } from '../model/schema';
 import { sumOf } from '../util/collections';
+import { PastLimit } from '../util/limits';
 import { isQueryFailure } from './corruption';
 import { groupBySchema, storedColumns, type StoredColumn } from './parquet-schema';
 import { findStored, Projection } from './projection';
@@ -197,7 +198,8 @@ export async function footerStatistics(
   try {
     return await readAll(session, paths, schema);
   } catch (error) {
-    if (!isQueryFailure(error)) throw error;
+    const mayBeTooMany = error instanceof PastLimit && paths.length > 1;
+    if (!mayBeTooMany && !isQueryFailure(error)) throw error;
     if (paths.length === 1) return new Map();
     const half = Math.ceil(paths.length / 2);
     return new Map([

@@ -69,7 +69,11 @@ const EXCESSES: Record<Limit, (most: number) => string> = {
 };
 
 /** These depend on what was asked, and not only on the input. */
-const QUERY_LIMITS: Limit[] = ['rowBytes', 'resultBytes', 'memoryShare'];
+const QUERY_HINTS: Partial<Record<Limit, string>> = {
+  rowBytes: 'That is no sign of damage. Leave out the largest columns, or use another engine.',
+  resultBytes: 'That is no sign of damage. Ask for fewer columns or rows, or use another engine.',
+  memoryShare: 'That is no sign of damage. Leave out the largest columns, or use another engine.',
+};
 
 /** Input past a limit may be valid. It is never damage, so no repair may replace or drop it. */
 export class PastLimit extends LakewrightError {
@@ -85,9 +89,9 @@ export class PastLimit extends LakewrightError {
     const predicate = `${EXCESSES[limit](LIMITS[limit])}, which is past Lakewright's limit.`;
     super('unsupported', `${subject} ${predicate}`, {
       path,
-      hint: QUERY_LIMITS.includes(limit)
-        ? 'That is no sign of damage. Ask for fewer columns or rows, or use another engine.'
-        : 'That does not mean that it is damaged. Read it with the tool that wrote it.',
+      hint:
+        QUERY_HINTS[limit] ??
+        'That does not mean that it is damaged. Read it with the tool that wrote it.',
     });
     this.predicate = predicate;
   }

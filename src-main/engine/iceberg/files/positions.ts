@@ -7,6 +7,7 @@ import { itemsOf } from '../../duckdb/values';
 import { isCorrupt, reasonOf } from '../../scan/corruption';
 import { parquetPaths } from '../../scan/presence';
 import { inBatch } from '../../storage/storage';
+import { sumOf } from '../../util/collections';
 import { InFlight } from '../../util/in-flight';
 import { UNATTENDED } from '../../util/task';
 import { damaged, readTableFile } from '../damage';
@@ -15,6 +16,8 @@ import type { ContentFile } from '../manifests/layout';
 const CACHED_BYTES = 128 * 2 ** 20;
 /** A query costs far more time and memory than a small file, so such files share one. */
 const SMALL_FILE_BYTES = 2 ** 16;
+/** A data file's positions come in parts, since all of them may be past the limit on one row. */
+const PART_ROWS = 2 ** 20;
 
 /** By the data file's path as the writer recorded it, which a move leaves alone. */
 type PositionsByFile = Map<string, Float64Array>;
@@ -26,6 +29,16 @@ interface Wanted {
 
 function sizeOf(positions: PositionsByFile): number {
   return [...positions].reduce((total, [path, rows]) => total + path.length + rows.byteLength, 1);
+}
+
+function sorted(parts: Float64Array[]): Float64Array {
+  const all = new Float64Array(sumOf(parts, ({ length }) => length));
+  let filled = 0;
+  for (const part of parts) {
+    all.set(part, filled);
+    filled += part.length;
+  }
+  return all.sort();
 }
 
 /** Reads the rows that position delete files and deletion vectors remove. */
@@ -95,24 +108,26 @@ export class PositionReader {
       size: file.file_size_in_bytes,
       records: file.record_count,
     }));
+    const parts = wanted.map(() => new Map<string, Float64Array[]>());
     const query = async (session: Session) => {
       const paths = await parquetPaths(session, storage, files);
-      return session.rows(`
+      const { batches } = await session.stream(`
         SELECT file_index, CAST(file_path AS VARCHAR), list(CAST(pos AS DOUBLE)),
           typeof(any_value(file_path)) = 'VARCHAR' AND typeof(any_value(pos)) = 'BIGINT'
-        FROM read_parquet(${await session.parquetList(paths)}, hive_partitioning = false) GROUP BY 1, 2`);
+        FROM read_parquet(${await session.parquetList(paths)}, hive_partitioning = false)
+        GROUP BY 1, 2, floor(CAST(pos AS DOUBLE) / ${PART_ROWS})`);
+      for await (const rows of batches) {
+        for (const [place, dataPath, positions, isUsual] of rows) {
+          if (!isUsual && wanted.length > 1)
+            throw new Error("DuckDB has cast them to the first file's types.");
+          const [byFile, path] = [parts[Number(place)], dataPath as string];
+          const part = Float64Array.from(itemsOf(positions), Number);
+          byFile?.set(path, [...(byFile.get(path) ?? []), part]);
+        }
+      }
     };
-    const rows = await inBatch(storage, () => database.withSession(UNATTENDED, query));
-    const found = wanted.map((): PositionsByFile => new Map());
-    for (const [place, dataPath, positions, isUsual] of rows) {
-      if (!isUsual && wanted.length > 1)
-        throw new Error("DuckDB has cast them to the first file's types.");
-      found[Number(place)]?.set(
-        dataPath as string,
-        Float64Array.from(itemsOf(positions), Number).sort(),
-      );
-    }
-    return found;
+    await inBatch(storage, () => database.withSession(UNATTENDED, query));
+    return parts.map((byFile) => new Map([...byFile].map(([path, some]) => [path, sorted(some)])));
   }
 
   async #readAlone(wanted: Wanted): Promise<PositionsByFile> {
