@@ -1,4 +1,4 @@
-import { crc32, inflateRawSync } from 'node:zlib';
+import { constants, crc32, inflateRawSync } from 'node:zlib';
 import { isOutputTooLong, PastLimit } from '../../util/limits';
 import { inflateSmall } from './inflate';
 
@@ -18,7 +18,7 @@ function deflate(block: Buffer, room: number): Uint8Array {
   const small = block.length <= SMALL_BLOCK_BYTES ? inflateSmall(block) : undefined;
   if (small && small.length <= room) return small;
   // The result keeps its whole output chunk in memory, so the chunk is sized to the block.
-  const chunkSize = Math.min(Math.max(block.length, SMALL_BLOCK_BYTES) * 2, CHUNK_BYTES);
+  const chunkSize = Math.min(Math.max(block.length * 2, constants.Z_MIN_CHUNK), CHUNK_BYTES);
   try {
     return inflateRawSync(block, { chunkSize, maxOutputLength: Math.max(room, 1) });
   } catch (error) {

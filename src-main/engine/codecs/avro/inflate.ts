@@ -6,6 +6,9 @@ import { constants, createInflateRaw, type InflateRaw } from 'node:zlib';
  * not document, into a buffer that they share.
  */
 
+/** A handle that takes other arguments would abort the process, so only these versions use it. */
+const IS_TESTED = ['20', '22', '24', '26'].includes(process.versions.node.split('.')[0] ?? '');
+
 const SHARED_BYTES = 2 ** 18;
 /** With less room than this left, the next block gets a new buffer. */
 const LEAST_ROOM = 2 ** 14;
@@ -21,8 +24,9 @@ interface Inflater extends InflateRaw {
 let inflater: Inflater | undefined;
 let [output, filled] = [Buffer.alloc(0), 0];
 
-/** Undefined if the block is corrupt, or its content is not small. */
+/** Undefined if the block is corrupt, its content is not small, or this Node is not a tested one. */
 export function inflateSmall(block: Buffer): Buffer | undefined {
+  if (!IS_TESTED) return undefined;
   inflater ??= createInflateRaw().on('error', () => undefined) as Inflater;
   if (output.length - filled < LEAST_ROOM) [output, filled] = [Buffer.alloc(SHARED_BYTES), 0];
   const [{ _handle: handle }, start, room] = [inflater, filled, output.length - filled];
