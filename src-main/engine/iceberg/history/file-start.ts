@@ -34,7 +34,9 @@ export class FileStarts {
   static of(current: TableMetadata): FileStarts | undefined {
     const snapshots = [...current.snapshots.values()];
     const first = current.lastSequenceNumber - snapshots.length + 1;
+    // Every snapshot from format version 1 has the number 0, so a lost one would leave no gap.
     const isUnbroken =
+      first > 0 &&
       snapshots.length === (current.json.snapshots as Json[] | undefined)?.length &&
       snapshots.every(({ sequenceNumber }, index) => sequenceNumber === first + index);
     return isUnbroken && snapshots.length >= MANY_SNAPSHOTS
