@@ -5,6 +5,7 @@ import { dim, red, render, yellow, type Line } from './text/lines';
 import { problem } from './text/values';
 
 const PROGRESS_DELAY_MS = 700;
+const WRITE_LENGTH = 2 ** 18;
 const CLEAR_LINE = '\r\x1b[K';
 
 const hasColour = (stream: NodeJS.WriteStream) => stream.isTTY && stream.hasColors();
@@ -61,6 +62,20 @@ export class Printer {
     if (!this.json || items.length === 0) return;
     this.#write(`${this.#state === 'item' ? ',' : ''}\n    ${items.join(',\n    ')}`);
     this.#state = 'item';
+  }
+
+  /** Like `items`, for values that can each be long. */
+  async longItems(values: object[]): Promise<void> {
+    let [batch, length] = [[] as string[], 0];
+    for (const value of this.json ? values : []) {
+      const item = JSON.stringify(value);
+      batch.push(item);
+      if ((length += item.length) < WRITE_LENGTH) continue;
+      this.items(batch);
+      [batch, length] = [[], 0];
+      await this.drain();
+    }
+    this.items(batch);
   }
 
   /** Waits for a slow reader of standard output, and throws if the reader has gone. */

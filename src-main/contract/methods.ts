@@ -53,6 +53,8 @@ export { MAX_PAGE };
 const text = z.string().min(1);
 const limit = z.int().min(1).max(MAX_PAGE);
 const page = { offset: z.int().min(0), limit };
+/** Without `everyDelete`, a long list of equality delete files is one entry. */
+const filePage = { ...page, everyDelete: z.boolean().optional() };
 const table = { address: tableAddress };
 /** `at` is a version, snapshot id, branch, tag or ISO timestamp. Absent, it means the latest. */
 const version = { ...table, at: text.optional() };
@@ -144,7 +146,7 @@ export const windowMethods = {
   'files.page': takes({
     ...filtered,
     show: z.enum(['all', 'kept', 'skipped']),
-    ...page,
+    ...filePage,
   }).returns<FilePage>(),
   'files.detail': takes({ ...version, path: text }).returns<FileDetail>(),
   /** The page is of row groups. */
@@ -167,7 +169,7 @@ export const windowMethods = {
     since: text.optional(),
   }).returns<BranchComparison>(),
   'diff.summary': takes(range).returns<VersionDiff>(),
-  'diff.files': takes({ ...range, ...page }).returns<FileChangePage>(),
+  'diff.files': takes({ ...range, ...filePage }).returns<FileChangePage>(),
   'diff.rows': takes({
     ...range,
     ...zoned,

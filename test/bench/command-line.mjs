@@ -7,9 +7,10 @@ let runs = 0;
 
 /**
  * Runs the built command line in this process, so that its memory is seen, and gives what it
- * printed. Each run starts a service of its own. It must exit with `code`.
+ * printed. Each run starts a service of its own. It must exit with `code`. `keep` gives what
+ * to keep of each write, for output that is too long to hold.
  */
-export async function commandLine(args, { scratch, code = 0 }) {
+export async function commandLine(args, { scratch, code = 0, keep = (chunk) => chunk }) {
   const printed = { stdout: '', stderr: '' };
   const { exit } = process;
   let exitCode;
@@ -18,7 +19,7 @@ export async function commandLine(args, { scratch, code = 0 }) {
   process.exit = (given) => (exitCode = given);
   for (const name of Object.keys(printed)) {
     process[name].write = (chunk, done) => {
-      printed[name] += chunk;
+      printed[name] += keep(chunk);
       done?.();
       return true;
     };

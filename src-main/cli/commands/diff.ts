@@ -48,9 +48,13 @@ async function printFiles(
   const listing = new TextGrid(['', ...fileHeadings]);
   output.list('fileChanges');
   await printPages(output, 'file', limit, async (range) => {
-    const { files, total } = await call('diff.files', { ...versions, ...range });
+    const { files, total } = await call('diff.files', {
+      ...versions,
+      ...range,
+      everyDelete: output.json,
+    });
     if (range.offset === 0 && files.length > 0) output.text([[]]);
-    output.items(files.map((file) => JSON.stringify(file)));
+    await output.longItems(files);
     output.text(indent(listing.lines(files.map((file) => [marks[file.change], ...fileRow(file)]))));
     return total;
   });

@@ -25,7 +25,7 @@ function summaryLines({ version, kept, skipped }: FilePage, { where }: Options):
 
 async function printFiles({ call, output }: CommandSession, table: string, options: Options) {
   const { at, where, show, limit } = options;
-  const request = { address: addressOf(table, options), at, where, show };
+  const request = { address: addressOf(table, options), at, where, show, everyDelete: output.json };
   const grid = new TextGrid(['', ...fileHeadings]);
   let first: FilePage | undefined;
   await printPages(output, 'file', limit, async (range) => {
@@ -40,7 +40,7 @@ async function printFiles({ call, output }: CommandSession, table: string, optio
       // Another writer has committed since the first page.
       page = await call('files.page', { ...request, ...range, at: first.version ?? at });
     }
-    output.items(page.files.map((file) => JSON.stringify(file)));
+    await output.longItems(page.files);
     output.text(
       grid.lines(page.files.map((file) => [file.skipped ? dim('skipped') : '', ...fileRow(file)])),
     );

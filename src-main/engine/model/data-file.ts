@@ -101,6 +101,12 @@ export function fileKey(file: DataFile): string {
   return [file.location, ...deleteIds(file.deletes).sort()].join('\0');
 }
 
+/** Like `fileKey`, but names every delete file, however long that takes. */
+export function fullFileKey(file: DataFile): string {
+  const ids = storedDeletes([file]).map(({ id }) => id);
+  return [file.location, ...ids.sort()].join('\0');
+}
+
 /** How a file spells its partition values. Only files with equal keys may be merged. */
 export function spellingKey(file: DataFile | undefined): string {
   return JSON.stringify((file?.zonelessValues?.() ?? []).map(({ place, text }) => [place, text]));

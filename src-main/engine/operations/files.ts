@@ -8,7 +8,13 @@ import type {
 } from '../../contract/files';
 import type { EngineContext } from '../context';
 import { isParquet, liveRows, type DataFile } from '../model/data-file';
-import { MOST_NAMED, storedDeletes, type Deletes } from '../model/deletes';
+import {
+  filesOf,
+  MOST_NAMED,
+  type Deletes,
+  type EqualityDeletes,
+  type StoredDeletes,
+} from '../model/deletes';
 import type { FilterSide } from '../model/file-index';
 import { formatScalar } from '../model/scalars';
 import { leavesOf, pathName, jsonTypeName } from '../model/schema';
@@ -18,49 +24,63 @@ import { readFooter } from '../scan/footer';
 import { parquetPaths } from '../scan/presence';
 import { footerRanges } from '../scan/row-groups';
 import { baseName, relativeTo } from '../storage/locations';
+import { sumOf } from '../util/collections';
 import type { Task } from '../util/task';
 import type { Selection } from './selection';
 
-function deleteInfo(table: Pick<Table, 'location'>, deletes: Deletes): DeleteInfo[] {
-  if (deletes.kind === 'equality' && deletes.length > MOST_NAMED) {
-    const { label, shared, length } = deletes;
-    let bytes = 0;
-    for (let place = 0; place < length; place++) bytes += shared[place]?.size ?? 0;
-    return [{ kind: label, path: null, bytes, rows: null, files: length }];
-  }
-  return storedDeletes([{ deletes: [deletes] }]).map((one) => ({
+export interface FileListing extends Page {
+  /** Names every equality delete file, where a long list would otherwise be one entry. */
+  everyDelete?: boolean;
+}
+
+/** Describes files. They share the entries for their delete files, since pairs run to millions. */
+export function fileDescriber(table: Pick<Table, 'location'>, everyDelete = false) {
+  const infoOf = (one: StoredDeletes): DeleteInfo => ({
     kind: one.label,
     path: one.location === null ? null : relativeTo(table.location, one.location),
     bytes: one.size,
     rows: one.kind === 'positions' ? one.count : null,
-  }));
-}
-
-export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileInfo {
-  const zoneless = file.zonelessValues?.() ?? [];
-  return {
-    path: relativeTo(table.location, file.location),
-    bytes: file.size,
-    rows: liveRows(file),
-    partition: file.partition().map(({ name, value }, index) => ({
-      name,
-      value: zoneless.find(({ place }) => place === index)?.text ?? value,
-    })),
-    deletes: file.deletes.flatMap((deletes) => deleteInfo(table, deletes)),
+  });
+  const lists = new Map<EqualityDeletes['shared'], DeleteInfo[]>();
+  const entriesOf = (deletes: Deletes): DeleteInfo[] => {
+    if (deletes.kind === 'positions') return [infoOf(deletes)];
+    const { label, shared, length } = deletes;
+    if (length > MOST_NAMED && !everyDelete) {
+      const bytes = sumOf(filesOf(deletes), ({ size }) => size);
+      return [{ kind: label, path: null, bytes, rows: null, files: length }];
+    }
+    const known = lists.get(shared) ?? [];
+    lists.set(shared, known);
+    for (const one of shared.slice(known.length, length)) known.push(infoOf(one));
+    return known.slice(0, length);
+  };
+  return (file: DataFile): FileInfo => {
+    const zoneless = file.zonelessValues?.() ?? [];
+    return {
+      path: relativeTo(table.location, file.location),
+      bytes: file.size,
+      rows: liveRows(file),
+      partition: file.partition().map(({ name, value }, index) => ({
+        name,
+        value: zoneless.find(({ place }) => place === index)?.text ?? value,
+      })),
+      deletes: file.deletes.flatMap(entriesOf),
+    };
   };
 }
 
 export async function filePage(
   table: Table,
   { snapshot, filter }: Selection,
-  { show, offset, limit }: Page & { show: FilterSide },
+  { show, offset, limit, everyDelete }: FileListing & { show: FilterSide },
   task: Task,
 ): Promise<FilePage> {
   const page = await snapshot.index.page(filter, { side: show, offset, limit }, task);
   const { kept, skipped } = page;
+  const describe = fileDescriber(table, everyDelete);
   return {
     version: snapshot.version,
-    files: page.files.map(({ file, isKept }) => ({ ...fileInfo(table, file), skipped: !isKept })),
+    files: page.files.map(({ file, isKept }) => ({ ...describe(file), skipped: !isKept })),
     total: show === 'all' ? kept.files + skipped.files : page[show].files,
     kept,
     skipped,
@@ -109,7 +129,7 @@ export async function fileDetail(
     ];
   });
   return {
-    ...fileInfo(table, file),
+    ...fileDescriber(table)(file),
     location: file.location,
     physicalRows: file.records,
     statistics,

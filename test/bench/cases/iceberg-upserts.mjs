@@ -67,14 +67,15 @@ const work = (name, title, steps) => ({
   async ours({ service, input, scratch, timed }) {
     layOut(input);
     const { commits, table } = input;
-    const printed = (args, code) => timed(() => commandLine(args.map(String), { scratch, code }));
+    const printed = (args, code, keep) =>
+      timed(() => commandLine(args.map(String), { scratch, code, keep }));
     await steps({
       ...input,
       scratch,
       last: commits - 1,
       bad: badCommit(commits),
       printed,
-      cli: async (args, code) => JSON.parse(await printed([...args, '--json'], code)),
+      cli: async (args, code, keep) => JSON.parse(await printed([...args, '--json'], code, keep)),
       rowsAt: (commit) => rowsAfter(commits, commit + 1),
       holds: async (rows, place = table) =>
         assert.deepEqual(await query(service, { table: place }, DIGEST), [digestOf(rows.values())]),
@@ -131,6 +132,14 @@ const jsonLines = (rows) =>
 const MERGED = [-1, 5, 77, 1001].map(newRow);
 const upsert = (rows, some) => some.forEach((row) => rows.set(row[ID], row));
 
+/** A listing in JSON names millions of delete files, so each data file's become a count. */
+const withDeletesCounted = (chunk) =>
+  chunk.replace(/"deletes":\[[^\]]*\]/g, (list) => {
+    let [count, at] = [0, 0];
+    while ((at = list.indexOf('Equality deletes', at) + 1)) count++;
+    return `"equalityDeletes":${count}`;
+  });
+
 const looking = [
   work('info', 'info, refs, key, lineage', async ({ cli, table, commits, last }) => {
     const info = await cli(['info', table]);
@@ -155,15 +164,14 @@ const looking = [
       bad,
     );
   }),
-  work('files', 'files', async ({ cli, table, commits }) => {
-    const { files } = await cli(['files', table]);
-    const named = files.flatMap(({ deletes }) => deletes.filter(({ kind }) => /^Eq/.test(kind)));
-    const pairs = named.reduce((total, one) => total + (one.files ?? 1), 0);
+  work('files', 'files --json, which names every delete file', async ({ cli, table, commits }) => {
+    const { files } = await cli(['files', table], 0, withDeletesCounted);
+    const pairs = files.reduce((total, one) => total + one.equalityDeletes, 0);
     assert.equal(pairs, (WRITERS ** 2 * commits * (commits - 1)) / 2);
   }),
   work('diff', 'diff, then diff --rows, of one commit', async (job) => {
     const args = ['diff', job.table, versionOf(job.bad - 1), versionOf(job.bad)];
-    const { files } = await job.cli(args);
+    const { files } = await job.cli(args, 0, withDeletesCounted);
     assert.deepEqual(files, { added: WRITERS, removed: 0, changed: job.bad * WRITERS });
     assert.equal(
       (await job.cli([...args, '--key', 'id'])).rowChanges.length,

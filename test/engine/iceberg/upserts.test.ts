@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { deleteIds } from '../../../src-main/engine/model/deletes';
+import { digestOf, sealed } from '../../../src-main/engine/operations/plans/plan-document';
 import { createService } from '../../../src-main/service';
 import { writeEvents } from '../../bench/tables/iceberg-events.mjs';
 import {
@@ -85,6 +86,27 @@ test('upserts are read, listed and traced, also once a commit is reverted or a f
     await expect(rows()).rejects.toThrow(/00023.parquet.* is missing/);
     const { counts } = await call('trace.bisect', { where: 'id >= 0', at: versionOf(8) });
     expect(counts.map((one) => one.rows)).toEqual([...sizes.slice(0, 7), null, null]);
+  });
+});
+
+test('JSON names every equality delete file, and a saved plan that does so applies', async () => {
+  const table = join(tempFolder(), 'orders');
+  await writeUpserts(table, 8);
+  await withTable(table, async ({ call, rows }) => {
+    const listing = { offset: 0, limit: 100, everyDelete: true };
+    const { files } = await call('files.page', { show: 'all', ...listing });
+    const changes = await call('diff.files', { from: null, to: versionOf(7), ...listing });
+    const named = files.map(({ deletes }) => deletes.map(({ path }) => join(table, path)).sort());
+    expect(new Set(named.at(-1)).size).toBe(35);
+    expect(changes.files.at(-1).deletes).toEqual(files.at(-1).deletes);
+
+    const plan = await call('plan.create', { intent: { kind: 'optimize' } });
+    const keys = files.map(({ path }, at) => [join(table, path), ...named[at]].join('\0')).sort();
+    const head = JSON.stringify([plan.baseToken, plan.work.counts, null]);
+    const saved = (some) => ({ plan: sealed({ ...plan, digest: digestOf([head, ...some]) }) });
+    await expect(call('plan.apply', saved(keys.slice(1)))).rejects.toThrow(/no longer those/);
+    expect(await call('plan.apply', saved(keys))).toMatchObject({ outcome: 'committed' });
+    expect(await rows()).toEqual(sorted(rowsAfter(8, 8).values()));
   });
 });
 

@@ -7,10 +7,10 @@ import type {
 } from '../../../contract/diff';
 import { liveRows, type DataFile, type FileChanges } from '../../model/data-file';
 import { collectFiles, emptyTotals } from '../../model/file-sets';
-import type { Page, Snapshot } from '../../model/snapshot';
+import type { Snapshot } from '../../model/snapshot';
 import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import { fileInfo } from '../files';
+import { fileDescriber, type FileListing } from '../files';
 import { timestampOf } from '../overview';
 import { schemaChanges } from './schema-changes';
 
@@ -57,8 +57,9 @@ export function sortChanges({ added, removed }: FileChanges): SortedChanges {
 export function fileChangePage(
   table: Pick<Table, 'location'>,
   files: FileChanges,
-  { offset, limit }: Page,
+  { offset, limit, everyDelete }: FileListing,
 ): FileChangePage {
+  const describe = fileDescriber(table, everyDelete);
   const { added, removed, changed } = sortChanges(files);
   const all: ({ file: DataFile } & Pick<FileChange, 'change' | 'rowsBefore'>)[] = [
     ...added.map((file) => ({ file, change: 'added' as const })),
@@ -73,7 +74,7 @@ export function fileChangePage(
     total: all.length,
     files: all
       .slice(offset, offset + limit)
-      .map(({ file, ...change }) => ({ ...fileInfo(table, file), ...change })),
+      .map(({ file, ...change }) => ({ ...describe(file), ...change })),
   };
 }
 

@@ -20,6 +20,8 @@ export interface Derivation extends Omit<Plan, 'formatVersion' | 'table' | 'effe
   effect: Pick<PlanEffect, 'before'> & Partial<PlanEffect>;
   /** The files that the commit adds to the table and removes from it. */
   files?: FileChanges;
+  /** `digest` with every delete file named, as plan files of the first release have it. */
+  fullDigest?: () => string;
   /** The files that are deleted from storage. */
   toDelete?: InventoryFile[];
   /** The conflict checker's verdict on the commits that have followed the base. */

@@ -3,6 +3,8 @@ import { onBranch } from '../../../contract/intents';
 import type { PlanEffect } from '../../../contract/plans';
 import type { Totals } from '../../../contract/tables';
 import { listed, plural } from '../../../contract/text';
+import type { StagedChange } from '../../model/commit';
+import { fileKey, fullFileKey } from '../../model/data-file';
 import { flowsOf, sum, weightOf } from '../../model/file-sets';
 import { UNATTENDED } from '../../util/task';
 import { schemaChanges } from '../compare/schema-changes';
@@ -68,6 +70,16 @@ function summaryOf({ lead, netRows }: Proposal, effect: PlanEffect): string {
   return `${lead} ${listed(parts)}.`;
 }
 
+/** The fingerprint, with `fullFileKey` in place of each removed file's key. */
+function* inFull({ fingerprint, files }: StagedChange): Generator<string> {
+  const removed = new Map(files.removed.map((file) => [fileKey(file), file]));
+  for (const action of fingerprint) {
+    const sign = action.startsWith('-') ? '-' : '';
+    const file = removed.get(action.slice(sign.length));
+    yield file ? sign + fullFileKey(file) : action;
+  }
+}
+
 export async function deriveCommit(
   planning: PlanningContext,
   proposal: Proposal,
@@ -88,6 +100,7 @@ export async function deriveCommit(
     effect,
     risks: staged.risks,
     digest: digestOf(staged.fingerprint),
+    fullDigest: () => digestOf(inFull(staged)),
     files: staged.files,
     judge: (task, planId) => staged.judge(task, { planId }),
     async apply(task, { planId }) {

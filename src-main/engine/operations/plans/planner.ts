@@ -240,7 +240,11 @@ export class Planner {
     const fresh = await revalidate(
       target,
       { ...reviewed, tableId: reviewed.table.id, planId: identityOf(reviewed) },
-      (derivation) => hasSameEffect(reviewed, planOf(target.table, derivation)),
+      (derivation) => {
+        const isSame = derivation.digest === reviewed.digest;
+        const digest = isSame ? reviewed.digest : (derivation.fullDigest?.() ?? derivation.digest);
+        return hasSameEffect(reviewed, planOf(target.table, { ...derivation, digest }));
+      },
       task,
     );
     return 'outcome' in fresh ? fresh : described(target, fresh);
