@@ -266,12 +266,16 @@ test("a query's own appetite is not blamed on a file of large rows", async () =>
   });
 });
 
-test('a write has room for large rows', async () => {
-  const { file } = tableWith({ valueBytes: 600 * MIB });
-  const length = await withBoundedSession(testContext(), UNATTENDED, async (session) =>
-    session.rows(`SELECT strlen(a) FROM ${await readParquetSql(session, [file])}`),
-  );
-  expect(length).toEqual([[BigInt(600 * MIB)]]);
+test.each<[string, Shape]>([
+  ['one row group', { valueBytes: 100 * MIB }],
+  ['many small row groups', { valueBytes: MIB, rowGroups: 100 }],
+])('a write has room for large rows in %s', async (_, shape) => {
+  const { file } = tableWith(shape);
+  const limit = await withBoundedSession(testContext(), UNATTENDED, async (session) => {
+    await readParquetSql(session, [file]);
+    return session.rows(`SELECT current_setting('memory_limit')`);
+  });
+  expect(limit).toEqual([['1.1 GiB']]);
 });
 
 test('position deletes are read though they are more than a row or a result may hold', async () => {

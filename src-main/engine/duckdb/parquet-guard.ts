@@ -102,6 +102,9 @@ function claimsIn(footer: Buffer, read: Read): Claims {
     }
     firstRow += rows;
   }
+  // Once rows are kept or sorted, a chunk is filled from several small row groups.
+  const total = sumOf(rowGroups, ({ chunks }) => sumOf(chunks, ({ bytes }) => bytes));
+  claims.bytes = Math.max(claims.bytes, total * Math.min(1, CHUNK_ROWS / Math.max(1, firstRow)));
   return claims;
 }
 
