@@ -66,6 +66,8 @@ export interface PlanningContext {
   task: Task;
   /** The intent's time zone, unless that is UTC. */
   zone?: TimeZone;
+  /** The name of the intent's time zone, even if that is UTC. */
+  statedZone?: string;
 }
 
 /** An intent that ends in one commit, staged. */

@@ -163,8 +163,8 @@ export class ComparedRows {
     inputs: DataFile[],
     private readonly compare: (reader: RowReader) => Promise<Compared>,
   ) {
-    const { table, base, zone } = planning;
-    const subject = JSON.stringify([table.location, base.token, zone?.name, question]);
+    const { table, base, statedZone } = planning;
+    const subject = JSON.stringify([table.location, base.token, statedZone, question]);
     this.#name = digestOf([subject, ...inputs.map(fileKey).sort()]);
   }
 

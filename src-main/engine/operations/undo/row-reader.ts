@@ -3,6 +3,7 @@ import { columnSql, FILE_COLUMN, literalSql, ROW_COLUMN } from '../../duckdb/sql
 import { fileInZone, type DataFile } from '../../model/data-file';
 import type { Field, Schema } from '../../model/schema';
 import type { Lineage } from '../../model/writing';
+import { rebaseForWriting } from '../../scan/legacy-calendar';
 import { ID_COLUMN, lineageOf, scanWithLineage } from '../../writer/lineage';
 import { distinctions } from '../compare/differing-rows';
 import type { PlanningContext } from '../plans/derivation';
@@ -34,6 +35,8 @@ export class RowReader {
   ) {
     this.schema = planning.base.schema;
     this.lineage = lineageOf(planning.base);
+    // The old values that are read here are the ones that get written.
+    rebaseForWriting(session, planning.statedZone);
   }
 
   column(field: Field, prefix = 'c'): string {

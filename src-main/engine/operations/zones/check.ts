@@ -40,7 +40,7 @@ export const statedZoneName = (intent: Asked) =>
   statedZone(intent) && (zoneOf(intent)?.name ?? 'UTC');
 
 export function planningInZone(planning: PlanningContext, intent: Intent): PlanningContext {
-  return { ...planning, zone: zoneOf(intent) };
+  return { ...planning, zone: zoneOf(intent), statedZone: statedZoneName(intent) };
 }
 
 /** The columns that refuse a timestamp without a time zone, since nothing says which is meant. */
