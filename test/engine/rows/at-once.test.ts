@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { UPSERT } from '../../../src-main/contract/row-changes';
 import { Session } from '../../../src-main/engine/duckdb/session';
+import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { idRows, tempFolder } from '../../support/lake';
 import { writeRows } from '../../support/write';
 import { emptyTables, task } from '../../support/writers';
 
 const UPDATE = { kind: 'update', set: ['id = id + 10'], where: "region = 'eu' AND id < 2" };
+const realWrite = LocalStorage.prototype.write;
 
 /** The sessions in which a change was evaluated, one for each time. */
 function evaluations() {
@@ -64,5 +66,26 @@ describe.each(['Delta', 'Iceberg'])('a change that is agreed in advance, in %s,'
     await expect(failing).rejects.toThrow('No room.');
     expect(table.files()).toEqual(files);
     await expect(sessions()[0].rows('SELECT 1')).rejects.toThrow();
+  });
+
+  test.each(['fails', 'is cancelled'])('leaves no file if storing one %s', async (how) => {
+    const table = await twoRows();
+    for (const region of ['a', 'b', 'c', 'd']) await table.append(idRows([1, 2], region));
+    const parquet = () => table.files().filter((name) => String(name).endsWith('.parquet'));
+    const [before, cancel] = [parquet(), new AbortController()];
+    const spy = vi.spyOn(LocalStorage.prototype, 'write');
+    onTestFinished(() => spy.mockRestore());
+    spy.mockImplementationOnce(realWrite).mockImplementationOnce(function (...written) {
+      if (how === 'fails') return Promise.reject(new Error('No room.'));
+      cancel.abort();
+      return realWrite.apply(this, written);
+    });
+    const request = { address: table.address, intent: { kind: 'delete', where: 'id = 1' } };
+    const applying = table.service.planAndApply(request, () => undefined, {
+      signal: cancel.signal,
+    });
+    await expect(applying).rejects.toThrow(how === 'fails' ? 'No room.' : 'Cancelled.');
+    expect(parquet()).toEqual(before);
+    expect(await table.ids()).toHaveLength(10);
   });
 });

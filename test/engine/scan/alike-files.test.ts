@@ -35,3 +35,27 @@ test("what is known of one footer is used only for files with that footer's byte
   // Each path now holds another kind of file.
   expect(await read(contents.toReversed())).toEqual(expected);
 });
+
+test('files that differ only in a unit or a scale are read apart', async () => {
+  const fields = [
+    namedField('seen', { kind: 'timestamp', zoned: false, unit: 'micros' }),
+    namedField('price', { kind: 'decimal', precision: 9, scale: 3 }),
+  ];
+  await testContext().database.withSession(UNATTENDED, async (session) => {
+    const files = [];
+    for (const [unit, scale] of [
+      ['', 3],
+      ['_MS', 3],
+      ['', 1],
+    ]) {
+      const path = join(tempFolder(), 'rows');
+      const columns = `TIMESTAMP${unit} '2024-01-02 03:04:05' AS seen, 1.5::DECIMAL(9, ${scale}) AS price`;
+      await session.run(`COPY (SELECT ${columns}) TO $1 (FORMAT parquet)`, [path]);
+      files.push({ path, constant: () => undefined });
+    }
+    const rows = await session.rows(
+      `SELECT c0, c1 FROM (${await fileRelation(session, files, fields)})`,
+    );
+    expect(rows.map(String)).toEqual(Array(3).fill('2024-01-02 03:04:05,1.500'));
+  });
+});
