@@ -83,8 +83,12 @@ async function undecodable(
   for (const [index, { file, entry, ranges, probe }] of wanted.entries()) {
     const { location } = file;
     const path = paths[index] ?? '';
-    // The copies of an earlier batch were read, and are gone.
-    if (path !== location && !existsSync(path)) continue;
+    if (!existsSync(path)) {
+      // A clean-up can take a file after it was found.
+      if (path === location) return unreadable(location, 'is missing');
+      // The copies of an earlier batch were read, and are gone.
+      continue;
+    }
     if (!ranges || path === location) {
       const fault = await faultIn(session, location, path);
       if (fault) return fault;
