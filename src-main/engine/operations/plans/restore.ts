@@ -5,6 +5,7 @@ import { note, warning, type Risk, type Undoes } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { EngineContext } from '../../context';
 import type { StagedChange } from '../../model/commit';
+import type { DataFile } from '../../model/data-file';
 import type { Snapshot } from '../../model/snapshot';
 import type { Table } from '../../model/table';
 import { firstWhere } from '../../util/collections';
@@ -30,22 +31,34 @@ interface Restore {
   checkRest?: () => Promise<void>;
 }
 
-async function stageRestore(
-  { table, base, files, task }: PlanningContext,
+/** Of very many files, checks only those that return, and leaves the rest for later. */
+async function checkFiles(
+  { table, files, task }: PlanningContext,
   target: Snapshot,
-  options: { withSchema: boolean; markers?: string[] },
-): Promise<Restore> {
-  requireAllowed(base, 'restore');
-  const staged = await table.stage(base, { kind: 'restore', target, ...options }, task);
+  returning: DataFile[],
+): Promise<Pick<Restore, 'checkRest'>> {
   const action = `restore ${table.traits.versionNoun} ${requireVersion(table, target)}`;
   // Every file, not only those that return: the restored table must read.
   const checkAll = () => files.require(table, target, action);
   if ((await target.totals(task)).files <= MANY_FILES) {
     await checkAll();
-    return { staged };
+    return {};
   }
-  await files.require(table, staged.files.added, action);
-  return { staged: { ...staged, risks: [...staged.risks, CHECKED_LATER] }, checkRest: checkAll };
+  await files.require(table, returning, action);
+  return { checkRest: checkAll };
+}
+
+async function stageRestore(
+  planning: PlanningContext,
+  target: Snapshot,
+  options: { withSchema: boolean; markers?: string[] },
+): Promise<Restore> {
+  const { table, base, task } = planning;
+  requireAllowed(base, 'restore');
+  const staged = await table.stage(base, { kind: 'restore', target, ...options }, task);
+  const { checkRest } = await checkFiles(planning, target, staged.files.added);
+  const risks = checkRest ? [...staged.risks, CHECKED_LATER] : staged.risks;
+  return { staged: { ...staged, risks }, checkRest };
 }
 
 /** Adds the nearest later version that still has all its files, found by bisection. */
@@ -166,13 +179,17 @@ async function restorability(planning: PlanningContext, version: string): Promis
   if (version === planning.base.version) return { version, state: 'current' };
   try {
     const target = await planning.table.snapshot(version, planning.task);
-    const { checkRest } = await stageRestore(planning, target, { withSchema: false });
+    const { checkRest } = await stageRestore(planning, target, { withSchema: false }).catch(
+      (error: unknown) => {
+        if (!hasCode(error, 'nothing-to-change')) throw error;
+        // It has the current version's files, which may be missing too.
+        return checkFiles(planning, target, []);
+      },
+    );
     return { version, state: checkRest ? 'partly-checked' : 'restorable' };
   } catch (error) {
     if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;
-    return error.code === 'nothing-to-change'
-      ? { version, state: 'restorable' }
-      : { version, state: 'blocked', reason: error.data };
+    return { version, state: 'blocked', reason: error.data };
   }
 }
 
