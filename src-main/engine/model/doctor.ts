@@ -175,8 +175,8 @@ export interface Examination {
   engines?: EngineEffect['engines'];
   /** The engines that fail on a data file whose recorded size is wrong, and what that counts as. */
   wrongSize?: { failing: EngineEffect['engines']; severity: Finding['severity'] };
-  /** Every data and delete file that retained metadata or a fix names. Null if unknowable. */
-  referenced(): Promise<Set<string> | null>;
+  /** Visits every data and delete file that retained metadata or a fix names. Null if unknowable. */
+  eachReferenced: ((visit: (location: string) => void) => Promise<void>) | null;
   /** The version that added one of the repaired state's files, if it is still known. */
   addedIn?(file: DataFile): string | undefined;
   /** `isSound` tells whether a file and its delete files are whole in storage. */

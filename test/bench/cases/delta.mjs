@@ -145,7 +145,7 @@ const manyFiles = {
       peer: { name: 'List and stat', python: 'delta.list_and_stat' },
       within: 2,
       runs: 1,
-      memoryLimit: 2.5 * GIGABYTE,
+      memoryLimit: 1.25 * GIGABYTE,
     },
   ].map((work) => ({ memoryLimit: GIGABYTE, ...work })),
 };

@@ -346,6 +346,9 @@ test('doctor finds what is wrong with single files among many', async () => {
   };
   const adds = range(FILES).map((index) => ({ add: { path: `${index}.parquet`, ...fields } }));
   adds[70].add.stats = '{"numRecords":1,}';
+  adds[71].add.stats = '{\n"numRecords": 1\n}';
+  adds[80].add.path = 'literal%20.parquet';
+  const deletionVector = { storageType: 'i', pathOrInlineDv: 'v', sizeInBytes: 4, cardinality: 1 };
   const checkpoint = (version, listed) =>
     checkpointFile(table, `${padded(version)}.checkpoint.parquet`, [
       ...stateAt(table, 0),
@@ -355,6 +358,7 @@ test('doctor finds what is wrong with single files among many', async () => {
   await checkpoint(1, adds);
   table.commit(2, remove({ path: '9.parquet' }));
   await checkpoint(2, adds.toSpliced(9, 1).toSpliced(1500, 1));
+  table.commit(3, { add: { ...adds[90].add, deletionVector } });
   writeFileSync(join(table.path, 'stray.parquet'), 'ab');
   for (const { add } of adds.toSpliced(2100, 1))
     linkSync(join(table.path, 'stray.parquet'), join(table.path, add.path));
@@ -364,6 +368,8 @@ test('doctor finds what is wrong with single files among many', async () => {
   expect(found).toMatchObject({
     'checkpoint-short': { evidence: [expect.stringMatching(/lacks 1 data file .* 1501\.parquet/)] },
     'statistics-invalid': { evidence: ['Those of 70.parquet do not parse.'] },
+    'path-invalid': { evidence: [expect.stringMatching(/^literal%20\.parquet was logged/)] },
+    'file-repeated': { evidence: [expect.stringMatching(/^90\.parquet got another/)] },
     'data-file-missing': { path: '2100.parquet' },
     'orphan-files': { evidence: ['No reader sees stray.parquet.'] },
   });
@@ -444,7 +450,7 @@ test('with very many files, a plan checks those that return and applying checks 
     planner.create(table.table.address, { kind: 'restore', to: '1' }, UNATTENDED);
   truncateSync(join(table.path, 'staying'), 1);
   const plan = await create();
-  expect(asked.sort()).toEqual([join(table.path, '0'), join(table.path, 'returning')]);
+  expect(new Set(asked)).toEqual(new Set([join(table.path, '0'), join(table.path, 'returning')]));
   expect(plan.risks.at(-1)).toMatchObject({ code: 'files-checked-on-apply', severity: 'note' });
   await expect(planner.apply(table.table.address, plan, UNATTENDED)).rejects.toMatchObject({
     code: 'files-missing',
@@ -468,6 +474,23 @@ test('marks on very many files claim only what they checked, and see a clean-up 
   for (const name of ['returning', 'late']) rmSync(join(table.path, name));
   expect(await marks()).toEqual(['blocked', 'partly-checked', 'blocked']);
   expect(asked.length).toBeLessThan(10);
+});
+
+test("a version with the current one's files is marked only by what is checked of them", async () => {
+  const markOf = async (table, version) =>
+    (await table.call('history.restorable', { versions: [version] }))[0].state;
+  const unchanging = { commitInfo: { operation: 'WRITE' } };
+  const { table: large } = await veryManyFiles();
+  large.commit(5, { add: { path: 'late', size: 2 } });
+  large.commit(6, unchanging);
+  expect(await markOf(large, '5')).toBe('partly-checked');
+
+  const small = await deltaTable({ schema: ID_AND_REGION });
+  small.commit(1, { add: { path: 'only', size: 2 } });
+  small.commit(2, unchanging);
+  expect(await markOf(small, '1')).toBe('blocked');
+  writeFileSync(join(small.path, 'only'), 'ab');
+  expect(await markOf(small, '1')).toBe('restorable');
 });
 
 test('a difference is exact across a checkpoint, whatever the commits before it still say', async () => {

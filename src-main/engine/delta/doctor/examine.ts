@@ -230,10 +230,9 @@ export async function examineLog(
     lossRefusal: snapshot?.definition.removeRefusal()?.message,
     engines: ['Spark', 'delta-rs', 'Trino', 'Lakewright'],
     wrongSize: { failing: ['delta-rs'], severity: 'damage' },
-    referenced: async () => {
-      const named = await survey.mentioned();
-      for (const add of checked?.repaired.tailAdds() ?? []) named.add(survey.locationOf(add));
-      return named;
+    eachReferenced: async (visit) => {
+      await survey.eachMentioned(visit);
+      for (const add of checked?.repaired.tailAdds() ?? []) visit(survey.locationOf(add));
     },
     substitutes: async (lost, isSound) => {
       if (!snapshot) return [];

@@ -4,13 +4,15 @@ import { countPositions } from '../../codecs/roaring-reader';
 import type { Session } from '../../duckdb/session';
 import { readFooter } from '../../scan/footer';
 import { groupBySchema, type ParquetNode } from '../../scan/parquet-schema';
-import { isAbsolute, join } from '../../storage/locations';
+import { isAbsolute, join, parentOf } from '../../storage/locations';
+import { eachChild, isTableInside } from '../../storage/walk';
 import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import { orUndefined } from '../../util/or-undefined';
 import { vectorLocation } from '../deletion-vectors';
 import type { FileEntry } from '../invariants/files';
 import type { Add, VectorDescriptor } from '../log/actions';
+import { actionFileName } from '../log/paths';
 import type { LogState } from '../log/state';
 import { recordCount } from '../statistics';
 import type { LogSurvey } from './survey';
@@ -18,6 +20,8 @@ import type { LogSurvey } from './survey';
 /** Beyond this, only a deep check reads the vectors. */
 const VECTORS_TO_READ = 200;
 const MAGIC_BYTES = 4;
+/** More files than this are not looked up by name: all are gone through again. */
+export const MOST_SUSPECTS = 10_000;
 
 /** What storage, and the other files, show about one live file. */
 export type FileFacts = Omit<FileEntry, 'definition' | 'add'>;
@@ -125,10 +129,20 @@ export class FileRelations {
     if (this.#escaped.length === 0) return;
     const { survey } = this;
     const { root } = survey.log;
-    const files = await survey.children();
-    const present = new Set(files.map(({ location }) => location));
-    for (const add of this.#escaped) {
-      if (!present.has(survey.locationOf(add)) && present.has(join(root, add.path)))
+    const literal = (add: Add) => join(root, add.path);
+    // Every path may be escaped, so the listing is kept only if one turns out to be literal.
+    const folders = new Set<string>();
+    for (const add of this.#escaped) folders.add(parentOf(literal(add)));
+    const found = new Set<string>();
+    const { task } = survey.examineOptions;
+    await eachChild(survey.context.storage, root, task, isTableInside(root), ({ location }) => {
+      if (location.includes('%') && folders.has(parentOf(location))) found.add(location);
+    });
+    const suspects = this.#escaped.filter((add) => found.has(literal(add)));
+    if (suspects.length === 0) return;
+    const present = new Set((await survey.children()).map(({ location }) => location));
+    for (const add of suspects) {
+      if (!present.has(survey.locationOf(add)))
         this.#state(survey.keyOf(add), { isAtLiteralPath: true });
     }
   }
@@ -138,7 +152,9 @@ export class FileRelations {
     const { survey } = this;
     const byLocation = groupsByKey(this.#marked, (add) => survey.locationOf(add));
     if (byLocation.size === 0) return;
-    for await (const batch of state.adds(survey.examineOptions.task))
+    const names =
+      byLocation.size <= MOST_SUSPECTS ? new Set(this.#marked.map(actionFileName)) : undefined;
+    for await (const batch of state.adds(survey.examineOptions.task, names))
       for (const add of batch)
         if (!add.deletionVector) byLocation.get(survey.locationOf(add))?.push(add);
     const logged = new Map(

@@ -38,12 +38,16 @@ import type { LogState } from '../log/state';
 import { liveRecords } from '../log/sums';
 import { mapsColumns } from '../property-names';
 import { inCommitTimestamp } from '../tip';
-import { countRows, namesByFieldId, FileRelations, type FileFacts } from './file-entries';
+import {
+  countRows,
+  namesByFieldId,
+  FileRelations,
+  MOST_SUSPECTS,
+  type FileFacts,
+} from './file-entries';
 import { span, type LogSurvey } from './survey';
 
 const BREACHES_TO_NAME = 5;
-/** More files than this are not looked up by name: all are gone through again. */
-const MOST_SUSPECTS = 10_000;
 
 /** A fix that the repair's commit carries out. A checkpoint follows that commit. */
 export interface InvariantFix extends Fix {

@@ -6,7 +6,7 @@ import type { CatalogControl } from '../../model/format';
 import { join } from '../../storage/locations';
 import { OverlayStorage } from '../../storage/overlay';
 import type { Child, Entry } from '../../storage/storage';
-import { walk } from '../../storage/walk';
+import { isTableInside, walk } from '../../storage/walk';
 import { mapBounded } from '../../util/concurrency';
 import { rethrowPastLimit } from '../../util/limits';
 import { parseActions, type Actions, type Add, type FileAction } from '../log/actions';
@@ -165,13 +165,11 @@ export class LogSurvey {
   /** All that lies in the table's folder, with the names of hidden files and folders. */
   children(): Promise<Child[]> {
     const { root } = this.log;
-    const isInnerTable = (folder: string, children: Child[]) =>
-      folder !== root && children.some(({ name }) => name === '_delta_log');
     return (this.#children ??= walk(
       this.context.storage,
       root,
       this.examineOptions.task,
-      isInnerTable,
+      isTableInside(root),
     ));
   }
 
@@ -207,10 +205,16 @@ export class LogSurvey {
 
   /** The location of every data or change file that a commit or a checkpoint names. */
   async mentioned(): Promise<Set<string>> {
-    const { task } = this.examineOptions;
     const locations = new Set<string>();
+    await this.eachMentioned((location) => locations.add(location));
+    return locations;
+  }
+
+  /** Like `mentioned`, but keeps nothing, and may visit a location more than once. */
+  async eachMentioned(visit: (location: string) => void): Promise<void> {
+    const { task } = this.examineOptions;
     const note = (actions: FileAction[]) => {
-      for (const action of actions) locations.add(this.locationOf(action));
+      for (const action of actions) visit(this.locationOf(action));
     };
     for (const version of new Set([...this.commits.keys(), ...this.broken.keys()])) {
       const { adds, removes, changeFiles } = this.surviving(version);
@@ -223,7 +227,6 @@ export class LogSurvey {
         for await (const batch of bareAdds(checkpoint.stored, new Set(), task)) note(batch);
       for await (const batch of state.tombstones(task)) note(batch);
     }
-    return locations;
   }
 
   async #readCommit(version: number): Promise<void> {

@@ -223,7 +223,7 @@ export class CheckpointAdds {
       WHERE ${around(places[0] ?? 0, places[places.length - 1] ?? 0)} AND ${PLACE} IN (FROM ${wanted})`);
     const found: PlacedAdd[] = [];
     for await (const rows of batches)
-      for (const row of rows) found.push({ place: Number(row[3]), add: decode(row) });
+      for (const row of rows) found.push({ place: Number(row[2]), add: decode(row) });
     if (found.length !== places.length) throw new Error('it changed while it was being read');
     return found.sort((left, right) => left.place - right.place);
   }
@@ -235,14 +235,17 @@ export class CheckpointAdds {
       ? `CASE WHEN ${statsSql} IS NULL THEN ${await this.#parsedStats.get('', () => parsedStatsSql(this.source, parsedType, task))} END`
       : 'NULL';
     const encode = resultEncoder(parsedType ? [namedField('stats', resultType(parsedType))] : []);
-    // Statistics are most of an action. Apart from it, they need not be escaped and scanned again.
+    // Statistics are most of an action. On a line after it, they need not be escaped and scanned
+    // again, and one text crosses from DuckDB faster than two.
     const isText = members.get('stats')?.typeId === DuckDBTypeId.VARCHAR;
     const rest = new Map([...members].filter(([name]) => !isText || name !== 'stats'));
     return {
-      select: `${parsed}, ${actionJson('add', rest)}, ${isText ? statsSql : 'NULL'}`,
+      select: `${parsed}, concat_ws(chr(10), ${actionJson('add', rest)}, ${isText ? statsSql : 'NULL'})`,
       decode(row) {
-        const add = toAdd(parseJson(String(row[1])));
-        if (isText) add.stats = row[2] as string | null;
+        const text = String(row[1]);
+        const end = text.indexOf('\n');
+        const add = toAdd(parseJson(end < 0 ? text : text.slice(0, end)));
+        if (isText) add.stats = end < 0 ? null : text.slice(end + 1);
         const [stats] = encode(row);
         return stats ? { ...add, stats, statsFromStruct: true } : add;
       },

@@ -90,7 +90,7 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     problems,
     repairedState: null,
     commitRefusal: 'The current metadata cannot be read.',
-    referenced: () => Promise.resolve(null),
+    eachReferenced: null,
     substitutes: () => Promise.resolve([]),
     stage: () => Promise.resolve([]),
   };
@@ -207,7 +207,12 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
       failing: ['Spark'],
       severity: state.loaded.movedFrom === null ? 'damage' : 'advice',
     },
-    referenced: () => Promise.resolve(history.referenced),
+    eachReferenced:
+      history.referenced &&
+      ((visit) => {
+        history.referenced?.forEach(visit);
+        return Promise.resolve();
+      }),
     addedIn: (file) =>
       file instanceof IcebergDataFile
         ? state.metadata.snapshots.get(String(file.entry.snapshotId))?.id

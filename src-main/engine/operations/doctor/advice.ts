@@ -3,7 +3,6 @@ import { bytes, plural } from '../../../contract/text';
 import type { DataFile } from '../../model/data-file';
 import type { Problem } from '../../model/doctor';
 import { relativeTo } from '../../storage/locations';
-import { notAmong } from '../../storage/portability';
 import type { Child } from '../../storage/storage';
 
 const FILES_TO_NAME = 5;
@@ -13,11 +12,8 @@ const SMALL_FILES_WORTH_MERGING = 100;
 
 const ADVICE = { severity: 'advice', fix: null } as const;
 
-export function orphanAdvice(root: string, listed: Child[], referenced: Set<string>): Problem[] {
-  const orphans = notAmong(
-    listed.filter(({ name }) => /\.(?:parquet|orc)$/.test(name)),
-    referenced,
-  );
+export function orphanAdvice(root: string, unnamed: Child[]): Problem[] {
+  const orphans = unnamed.filter(({ name }) => /\.(?:parquet|orc)$/.test(name));
   const [first] = orphans;
   if (!first) return [];
   const names = orphans.slice(0, FILES_TO_NAME).map(({ location }) => relativeTo(root, location));

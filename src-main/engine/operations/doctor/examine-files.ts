@@ -9,8 +9,6 @@ import type { Examination, Originals, Problem } from '../../model/doctor';
 import { addFile, emptyTotals } from '../../model/file-sets';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { isUrl } from '../../storage/locations';
-import { notAmong } from '../../storage/portability';
-import { visibleFiles } from '../../storage/walk';
 import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
 import { orphanAdvice, SmallFiles } from './advice';
@@ -19,6 +17,7 @@ import type { FileFault } from './file-faults';
 import { FileInspector } from './file-inspector';
 import { fileProblems } from './file-problems';
 import { weighLooseBounds } from './loose-bounds';
+import { TableListing } from './table-listing';
 
 const TITLES = {
   'data-files': 'Every data file is there, at its recorded size',
@@ -91,11 +90,17 @@ export async function examineFiles(
   }
   const obstacles = new CheckFailures();
   // Only advice depends on the listing, so failing to get one is no obstacle.
-  const list = () => new CheckFailures().attempt(() => visibleFiles(context.storage, root, task));
+  const list = () =>
+    new CheckFailures().attempt(() => TableListing.read(context.storage, root, task));
   // A bucket's listing spares a request for each file. A disk's would only take up memory until later.
   const listing = isUrl(root) ? list() : undefined;
-  const entries = new Map((await listing)?.map(({ location, entry }) => [location, entry]));
-  const inspector = new FileInspector(context, repairedState.schema, obstacles, task, entries);
+  const inspector = new FileInspector(
+    context,
+    repairedState.schema,
+    obstacles,
+    task,
+    await listing,
+  );
   const isSuspect = ({ location }: { location: string | null }) =>
     suspects?.has(location ?? '') === true;
   const decodes = (file: DataFile) =>
@@ -122,14 +127,22 @@ export async function examineFiles(
   const unreached = obstacles.count;
   faults.sort((left, right) => (left.location < right.location ? -1 : 1));
   const listed = await (listing ?? list());
-  const referenced = listed && (await examination.referenced());
-  const unnamed = referenced ? notAmong(listed, referenced) : [];
+  const unnamed = await listed?.unnamed(examination);
   const { problems: damage, relinked } = await fileProblems(
-    { context, task, root, examination, repairedState, inspector, originals, unnamed },
+    {
+      context,
+      task,
+      root,
+      examination,
+      repairedState,
+      inspector,
+      originals,
+      unnamed: unnamed ?? [],
+    },
     faults,
   );
-  const strays = unnamed.filter(({ location }) => !relinked.has(location));
-  const orphans = referenced ? orphanAdvice(root, strays, referenced) : null;
+  const strays = unnamed?.filter(({ location }) => !relinked.has(location));
+  const orphans = strays && orphanAdvice(root, strays);
 
   const check = (id: keyof typeof TITLES, detail: string, codes: RegExp): Check => {
     const result = checkOf(
@@ -179,7 +192,7 @@ export async function examineFiles(
             : 'Only a deep check reads the rows.',
         ),
     orphans
-      ? checkOf('orphans', TITLES.orphans, `${plural(listed?.length ?? 0, 'file')} listed`, [])
+      ? checkOf('orphans', TITLES.orphans, `${plural(listed?.count ?? 0, 'file')} listed`, [])
       : skippedCheck('orphans', TITLES.orphans, 'Not every folder or older version could be read.'),
     checkOf('small-files', TITLES['small-files'], files, []),
   ];

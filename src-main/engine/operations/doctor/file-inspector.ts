@@ -22,6 +22,7 @@ import {
 import { FileReader, readLocal, type Reading } from './file-reader';
 import { holdsForbiddenNulls, partitionFault, requiredFault, showsRowFault } from './row-faults';
 import { compareStatistics, contradictionsOf, type WrongStatistic } from './statistics-check';
+import type { TableListing } from './table-listing';
 
 /** How much is read, unasked, of files whose statistics are in doubt. */
 const MOST_DOUBTED_BYTES = 2 * 2 ** 30;
@@ -47,7 +48,7 @@ export class FileInspector {
     private readonly schema: Schema,
     private readonly obstacles: CheckFailures,
     private readonly task: Task,
-    listed = new Map<string, Entry | undefined>(),
+    listed?: TableListing,
   ) {
     this.#reader = new FileReader(context, obstacles, task, listed);
     this.#deletes = new DeleteInspector(this.#reader, obstacles, task);

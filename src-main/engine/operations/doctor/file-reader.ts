@@ -17,6 +17,7 @@ import { inBatch, statAll, type Entry } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { CheckFailures } from './check-failures';
+import type { TableListing } from './table-listing';
 
 const FILES_AT_ONCE = 64;
 const BYTES_AT_ONCE = 2 ** 30;
@@ -52,13 +53,13 @@ export class FileReader {
     private readonly context: EngineContext,
     private readonly obstacles: CheckFailures,
     private readonly task: Task,
-    private readonly listed: Map<string, Entry | undefined>,
+    private readonly listed?: TableListing,
   ) {}
 
   /** Undefined where storage would not say. Only storage's own answer counts as absence. */
   entry(location: string): Promise<Entry | null | undefined> {
     this.task.signal.throwIfAborted();
-    const listed = this.listed.get(location);
+    const listed = this.listed?.entry(location);
     if (listed) return Promise.resolve(listed);
     const entry =
       this.#entries.get(location) ??
