@@ -5,10 +5,7 @@ import { tableAt, tempFolder, testContext } from '../../support/lake';
 
 const timeZone = 'America/Los_Angeles';
 
-test.each([
-  { kind: 'revert', version: '1' },
-  { kind: 'restore-rows', to: '0', where: 'id = 1' },
-])('$kind brings back a timestamp of Spark 2 only in a stated zone', async (intent) => {
+async function withDeletedRows() {
   const folder = tempFolder();
   await testContext().database.withSession(UNATTENDED, (session) =>
     session.run(
@@ -21,8 +18,23 @@ test.each([
   await table.apply({ kind: 'convert', format: 'delta' });
   // After the second, a revert cannot just bring the old file back.
   for (const where of ['id = 1', 'id = 2']) await table.apply({ kind: 'delete', where, timeZone });
+  return table;
+}
+
+test.each([
+  { kind: 'revert', version: '1' },
+  { kind: 'restore-rows', to: '0', where: 'id = 1' },
+])('$kind brings back a timestamp of Spark 2 only in a stated zone', async (intent) => {
+  const table = await withDeletedRows();
   await expect(table.apply(intent)).rejects.toThrow('does not name the time zone');
   await table.apply({ ...intent, timeZone });
   // Midnight in Los Angeles, by its local mean time.
   expect(await table.cells({ timeZone })).toEqual([['1', '1850-01-01T07:52:58Z']]);
+});
+
+test('a restore that keeps later commits, which takes no zone, does not ask for one', async () => {
+  const table = await withDeletedRows();
+  const { data } = await table.plan({ kind: 'restore', to: '0', keepAfter: '1' }).catch((e) => e);
+  expect(data.message).toContain('does not name the time zone');
+  expect(data.hint).toContain('Restore version 0 from the history instead');
 });

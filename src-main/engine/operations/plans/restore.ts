@@ -104,7 +104,9 @@ async function keepingLater(
     const step = await stepBetween(planning, target, made);
     return await proposeStepBack(planning, step, {}, { ...named, lead });
   } catch (error) {
-    if (!hasCode(error, 'unsafe-operation', 'unsupported', 'cells-conflict')) throw error;
+    // A restore takes none of the options, such as a time zone, that these would ask for.
+    if (!hasCode(error, 'unsafe-operation', 'unsupported', 'cells-conflict', 'invalid-input'))
+      throw error;
     throw refusal(error.message.replace(/^Cannot [^:]*: |\.$/g, ''));
   }
 }
