@@ -159,4 +159,15 @@ test('a long history shows the changes in old metadata files, whatever has expir
     writeFileSync(newest, whole.slice(0, cut[0]) + whole.slice(cut[1]));
     expect(await changes()).toEqual(['v510.metadata.json 509 → 507', ...owners]);
   }
+
+  // Snapshots from format version 1 all have the number 0. The first of three stays.
+  const withOld = (text: string, ...ids: number[]) => {
+    const old = ids.map(
+      (id) => `{"snapshot-id":${id},"timestamp-ms":${id},"manifest-list":"${table}/old.avro"},`,
+    );
+    return text.replace('"snapshots":[', `$&${old.join('')}`);
+  };
+  edit(509, (text) => withOld(text, 1, 2, 3));
+  edit(510, () => withOld(whole, 1));
+  expect(await changes()).toEqual(['v510.metadata.json 512 → 511', ...owners]);
 });
