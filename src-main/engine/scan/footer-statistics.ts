@@ -17,6 +17,7 @@ import {
 import { sumOf } from '../util/collections';
 import { PastLimit } from '../util/limits';
 import { isQueryFailure } from './corruption';
+import { parsePrintedBound } from './measurement';
 import { groupBySchema, storedColumns, type StoredColumn } from './parquet-schema';
 import { findStored, Projection } from './projection';
 
@@ -103,7 +104,7 @@ function outermost(type: PrimitiveType, chunks: Chunk[], side: 0 | 1): Scalar | 
   for (const chunk of UNPARSED.has(type.kind) ? [] : chunks) {
     const [text, nulls, rows] = [chunk[side], chunk[2], chunk[3]];
     if (nulls === rows) continue;
-    const bound = typeof text === 'string' ? parseScalar(type, text) : undefined;
+    const bound = typeof text === 'string' ? parsePrintedBound(type, text) : undefined;
     if (bound === undefined || Number.isNaN(bound)) return undefined;
     if (found === undefined || compareScalars(bound, found) < 0 === (side === 0)) found = bound;
   }

@@ -1,10 +1,10 @@
 import { DuckDBMapValue, type DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../duckdb/session';
 import { quoteName, sqlNames } from '../duckdb/sql';
-import { parseScalar } from '../model/scalars';
 import { childrenOf, leavesOf, type Field, type FieldPath, type Leaf } from '../model/schema';
 import type { WrittenColumn, WrittenFile } from '../model/writing';
-import { measurementOf } from '../scan/measurement';
+import { measurementOf, parsePrintedBound } from '../scan/measurement';
+import { readParquetSql } from '../scan/parquet-schema';
 import { asStored, type CopiedFile } from './parquet-files';
 
 type Contents = Pick<WrittenFile, 'records' | 'columns'>;
@@ -21,8 +21,7 @@ export async function measure(
   stored = fields.map(asStored),
 ): Promise<Contents> {
   const measurement = measurementOf(fields, stored);
-  const source =
-    reader ?? `read_parquet(${await session.fileList([localFile])}, hive_partitioning = false)`;
+  const source = reader ?? (await readParquetSql(session, [localFile]));
   const [[records, ...results] = []] = await session.rows(
     `SELECT count(*)${measurement.sql} FROM ${source}`,
   );
@@ -63,7 +62,7 @@ function statedColumn(
   const [min, max] = ['min', 'max'].map((bound) => {
     const text = stated.get(bound);
     if (typeof text !== 'string' || stated.get(`${bound}_is_exact`) !== 'true') return undefined;
-    return type.kind === 'boolean' ? text === '1' : parseScalar(type, text);
+    return type.kind === 'boolean' ? text === '1' : parsePrintedBound(type, text);
   });
   return min === undefined || max === undefined ? undefined : { path, min, max, nulls, nans: 0 };
 }
