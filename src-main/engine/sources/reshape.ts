@@ -1,5 +1,6 @@
 import { literalSql, structSql } from '../duckdb/sql';
 import { childrenOf, type DataType, type Field } from '../model/schema';
+import { requireWithin } from '../util/limits';
 import type { SourceField } from './names';
 
 /** The two ways in which files differ: how members are found, and how a value is converted. */
@@ -19,12 +20,21 @@ export function reshapeSql(
   from: DataType,
   to: Field,
   column: string,
+  lists = 0,
 ): string {
-  const shaped = shapedSql(how, sql, from, to, column);
+  requireWithin('listDepth', lists, `Column ${column.split('.')[0] ?? ''}`);
+  const shaped = shapedSql(how, sql, from, to, column, lists);
   return how.guard?.(shaped, to, column) ?? shaped;
 }
 
-function shapedSql(how: Reshaping, sql: string, from: DataType, to: Field, column: string): string {
+function shapedSql(
+  how: Reshaping,
+  sql: string,
+  from: DataType,
+  to: Field,
+  column: string,
+  lists: number,
+): string {
   const { type } = to;
   const item = `item${column.split('.').length}`;
   const inner = (value: string, source: Field | undefined, target: Field) =>
@@ -34,6 +44,7 @@ function shapedSql(how: Reshaping, sql: string, from: DataType, to: Field, colum
       source?.type ?? { kind: 'void' },
       target,
       `${column}.${target.name}`,
+      type.kind === 'struct' ? lists : lists + 1,
     );
   if (from.kind === 'void') return literalSql(type, null);
   if (type.kind === 'struct' && from.kind === 'struct') {

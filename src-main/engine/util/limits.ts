@@ -9,6 +9,8 @@ const MIB = 2 ** 20;
 export const LIMITS = {
   /** Structs, lists and maps inside one another, in one column. DuckDB's time grows as its cube. */
   typeDepth: 50,
+  /** Lists and maps inside one another, in an imported column. DuckDB's memory doubles with each. */
+  listDepth: 16,
   /** Arrays and objects inside one another, in JSON or in an Avro schema. A struct takes three. */
   jsonDepth: 500,
   /** In one JSON text, where three characters can stand for an object. */
@@ -49,6 +51,7 @@ export type Limit = keyof typeof LIMITS;
 
 const EXCESSES: Record<Limit, (most: number) => string> = {
   typeDepth: (most) => `has a type nested more than ${most} deep`,
+  listDepth: (most) => `has lists or maps nested more than ${most} deep`,
   jsonDepth: (most) => `is nested more than ${most} deep`,
   jsonValues: (most) => `holds more than ${count(most)} values`,
   expressionDepth: (most) => `is nested more than ${most} deep`,

@@ -193,3 +193,10 @@ describe('a plain file', () => {
     );
   });
 });
+
+test('lists nested too deep to convert are refused', async () => {
+  const content = `\n{"a":${'['.repeat(17)}1${']'.repeat(17)}}\n`;
+  await expect(read(content, { name: 'rows.jsonl' })).rejects.toThrow(
+    'Column a has lists or maps nested more than 16 deep',
+  );
+});
