@@ -172,3 +172,10 @@ export function unionAll(selects: string[]): string {
   const half = Math.ceil(selects.length / 2);
   return unionAll([unionAll(selects.slice(0, half)), unionAll(selects.slice(half))]);
 }
+
+/** A value as text. DuckDB's cast prints a few large doubles wrongly, such as 2^81 as 2^82. */
+export function printedSql(value: string): string {
+  const text = `CAST(${value} AS VARCHAR)`;
+  return `CASE WHEN typeof(${value}) = 'DOUBLE' AND ${text} LIKE '%e+%'
+    THEN replace(CAST(to_json(${value}) AS VARCHAR), 'e', 'e+') ELSE ${text} END`;
+}

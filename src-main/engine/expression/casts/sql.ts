@@ -1,4 +1,4 @@
-import { sqlType } from '../../duckdb/sql';
+import { printedSql, sqlType } from '../../duckdb/sql';
 import { isInteger, typeName, type DataType } from '../../model/schema';
 import { STATES_ZONE, type TimeZone } from '../../model/time-zone';
 import { isFloating } from '../numeric-types';
@@ -99,7 +99,7 @@ function toTextSql(sql: string, from: DataType): string {
 
 /** A float's shortest text without an exponent, which DuckDB misreads when it makes a decimal. */
 export function plainDigitsSql(sql: string): string {
-  const text = digitsOf(`CAST(${sql} AS DOUBLE)`);
+  const text = printedSql(`CAST(${sql} AS DOUBLE)`);
   const exponent = `TRY_CAST(split_part(${text}, 'e', 2) AS INTEGER)`;
   const digits = `regexp_replace(${text}, '[-.]|e.*', '', 'g')`;
   const sign = `if(${sql} < 0, '-', '')`;

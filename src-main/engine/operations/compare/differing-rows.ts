@@ -1,6 +1,6 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../../duckdb/session';
-import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
+import { FILE_COLUMN, printedSql, ROW_COLUMN, unionAll } from '../../duckdb/sql';
 import type { DataFile, FileChanges } from '../../model/data-file';
 import { deleteIds, isEquality } from '../../model/deletes';
 import type { DataType, Field } from '../../model/schema';
@@ -157,8 +157,7 @@ class TouchedRows {
     const schema = sideSchema(columns, side);
     const rows = await scan(session, storage, files, schema);
     const values = rows.columns.map(
-      (name, index) =>
-        `, ${columns[index]?.asText ? `CAST(${name} AS VARCHAR)` : name} AS c${index}`,
+      (name, index) => `, ${columns[index]?.asText ? printedSql(name) : name} AS c${index}`,
     );
     if (conditions) values.push(`, ${conditions[side]} AS is_match`);
     const where = conditions?.isSufficient ? ` WHERE ${conditions[side]}` : '';

@@ -1,5 +1,5 @@
 import type { Session } from '../../duckdb/session';
-import { FILE_COLUMN, ROW_COLUMN, sqlType } from '../../duckdb/sql';
+import { FILE_COLUMN, printedSql, ROW_COLUMN, sqlType } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
 import { longestOf } from '../../model/deletes';
 import { keyOf, lastOf } from '../../model/field-paths';
@@ -141,7 +141,7 @@ async function batchSql(
     `${lineage ? rowIdSql(batch, lineage, columns.at(-1) ?? '') : 'NULL'} AS row_id`,
     ...(withValues ? trace.columns : []).map(({ asText, leaf = [] }, index) => {
       const value = leafSql(columns[index] ?? '', leaf);
-      return `${asText ? `CAST(${value} AS VARCHAR)` : value} AS c${index}`;
+      return `${asText ? printedSql(value) : value} AS c${index}`;
     }),
     ...equalityColumns.map(
       (path, index) => `${leafSql(columns[schema.length + index] ?? '', path)} AS e${index}`,
