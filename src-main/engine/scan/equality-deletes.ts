@@ -145,13 +145,11 @@ export async function equalityFilter(
 ): Promise<EqualityFilter> {
   const filter: EqualityFilter = { joins: [], extraFields: [] };
   const uses = files.flatMap((dataFile, file) =>
-    dataFile.deletes
-      .filter(isEquality)
-      .map((deletes, index) => ({
-        file,
-        deletes,
-        group: `${index} ${columnsKey(deletes.columns)}`,
-      })),
+    dataFile.deletes.filter(isEquality).map((deletes, index) => ({
+      file,
+      deletes,
+      group: `${index} ${columnsKey(deletes.columns)}`,
+    })),
   );
   for (const alike of groupBy(uses, ({ group }) => group)) {
     const firstColumn = fieldCount + filter.extraFields.length;

@@ -27,7 +27,10 @@ export function sourceReader() {
   });
 
   /** Reads content as a table with the columns `ddl` would, or as a new table would. */
-  async function read(content, { name = 'rows.csv', ddl = '', readsOnce = false, ...options } = {}) {
+  async function read(
+    content,
+    { name = 'rows.csv', ddl = '', readsOnce = false, ...options } = {},
+  ) {
     const source = { files: [saved(join(folder, randomUUID(), name), content)], ...options };
     const inferred = ddl
       ? { schema: parseDdl(ddl), doubts: [] }
