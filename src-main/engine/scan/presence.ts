@@ -14,7 +14,8 @@ import { declined, decodeStored, reasonOf, unreadable } from './corruption';
 
 /** A download of this size is announced. */
 export const LARGE_BYTES = 32 * 2 ** 20;
-const STATS_AT_ONCE = 256;
+/** A cancel waits for this many. */
+const STATS_AT_ONCE = 64;
 
 /** What is wrong with a needed file, as the end of a sentence; null if nothing is. */
 export function faultOf({ size }: NeededFile, entry: Entry | null): string | null {
