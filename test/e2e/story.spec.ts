@@ -87,7 +87,7 @@ test('Delta: find the bad overwrite, see its rows, restore the version before, a
 test('Iceberg: the same story, with snapshot ids exact beyond 2^53', async () => {
   await window.choose('Theme', 'Dark');
   await window.goTo('inventory');
-  await expect(window.commits.filter({ hasText: 'leeds-pilot' })).toHaveCount(1);
+  await expect(window.commits.getByTitle('branch leeds-pilot')).toHaveCount(1);
   expect(await findBadLoad('stock-recount', 'pallet_id')).toBeCloseTo(1 / 12);
   await picture('branches');
 

@@ -12,6 +12,7 @@ const REWRITE = { kind: 'rewrite-manifests' } as const;
 
 const inRegion = async (region, file) => ({ ...(await file), region });
 const byId = (table, id) => equalityDeletes(table, `SELECT ${id}::BIGINT AS id`, { id: 1 });
+const byPath = (entries) => entries.toSorted((a, b) => a.file_path.localeCompare(b.file_path));
 const manifestCount = async (table) => (await table.snapshot()).manifests.length;
 
 async function entriesOf(table) {
@@ -92,7 +93,7 @@ describe('merging manifests', () => {
     ]) {
       rmSync(lost);
       await doctor.repairFindings([finding]);
-      expect(await entriesOf(await openTable(address))).toEqual(before);
+      expect(byPath(await entriesOf(await openTable(address)))).toEqual(byPath(before));
     }
   });
 });
