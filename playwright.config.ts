@@ -1,8 +1,14 @@
 import { defineConfig } from '@playwright/test';
 
+/** The tours of every screen and key, and the longest stories. CI runs them after `npm test`. */
+const long = /\b(screens|keyboard|faults|incident)\.spec\.ts$/;
+
 export default defineConfig({
   testDir: 'test/e2e',
-  testMatch: '*.spec.ts',
+  projects: [
+    { name: 'usual', testMatch: '*.spec.ts', testIgnore: long },
+    { name: 'long', testMatch: long },
+  ],
   globalSetup: './test/setup/journeys.mjs',
   // Windows share one screen, and so its focus and clipboard.
   workers: 1,

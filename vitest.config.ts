@@ -14,7 +14,22 @@ const campaigns = [
   'test/engine/schema/sequences.test.ts',
   'test/fuzz/{decoders,documents,tables,text}.test.ts',
 ];
-/** `npm test` runs these too, but has a fault strike at only some of their writes. */
+/** Every kind of damage, large inputs and long stories. CI runs them after `npm test`. */
+const long = [
+  'test/engine/{delta,iceberg}/{doctor,invariants}.test.ts',
+  'test/engine/delta/{inference,large-checkpoint}.test.ts',
+  'test/engine/iceberg/histories.test.ts',
+  'test/engine/lake/revert.test.ts',
+  'test/engine/maintenance/{log-cleanup,sparing}.test.ts',
+  'test/engine/operations/{recorded-statistics,repair,trace}.test.ts',
+  'test/engine/storage/{costs,large-tables}.test.ts',
+  'test/engine/support-matrix.test.ts',
+  'test/engine/undo/merge.test.ts',
+  'test/faults/full-disk.test.ts',
+  'test/fuzz/{hostile,limits,parquet-limits}.test.ts',
+  'test/released/promises.test.ts',
+];
+/** `test:long` runs these too, but has a fault strike at only some of their writes. */
 const sweeps = ['test/faults/full-disk.test.ts', 'test/engine/operations/repair.test.ts'];
 /** The longest of the tests that other engines judge, for which CI has no time. */
 const longInterop = [
@@ -48,10 +63,11 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [...frontEnds, ...otherEngines, ...corpus, ...campaigns],
+          exclude: [...frontEnds, ...otherEngines, ...corpus, ...campaigns, ...long],
           ...inProcess,
         },
       },
+      { test: { name: 'long', include: long, ...inProcess } },
       { test: { name: 'campaigns', include: [...campaigns, ...sweeps], ...inProcess } },
       {
         test: {

@@ -5,7 +5,7 @@ import journeys from '../../playwright.config';
 export default defineConfig({
   ...journeys,
   testDir: '.',
-  testMatch: 'manual.pictures.ts',
+  projects: [{ testMatch: 'manual.pictures.ts' }],
   globalSetup: '../setup/journeys.mjs',
   outputDir: '../../test-results',
   workers: 1,
