@@ -77,7 +77,7 @@ test.describe('the tarball', () => {
     const [{ filename, files }] = JSON.parse(packed);
     tarball = join(folder('packed'), filename);
     const paths: string[] = files.map(({ path }) => path);
-    const build = /^out\/(main|preload|renderer)\/.*\.(c?js|css|html|svg|md)$/;
+    const build = /^out\/(main|preload|renderer)\/.*\.(c?js|css|html|svg|woff2|md)$/;
     expect(paths.filter((path) => !build.test(path))).toEqual(['README.md', 'package.json']);
     expect(paths).toContain('out/main/third-party-licenses.md');
     expect(readJson(clone, 'package.json')).toEqual(manifest);
