@@ -8,6 +8,7 @@ import {
   type SidePage,
 } from '../model/file-index';
 import { Cache } from '../util/cache';
+import { sortedTogether } from '../util/collections';
 import { orUndefined } from '../util/or-undefined';
 import { pause } from '../util/pause';
 import type { Task } from '../util/task';
@@ -16,7 +17,7 @@ import { toAdd, type Add } from './log/actions';
 import type { CheckpointAdds, PlacedAdd } from './log/checkpoint-adds';
 import { groupAdds, type AddGroup } from './log/checkpoint-groups';
 import { bareAdds } from './log/checkpoint-paths';
-import { pageWithout, sortedPlaces } from './log/places';
+import { pageWithout } from './log/places';
 import { resolvePath } from './log/paths';
 import type { LogState } from './log/state';
 import { addSums, noSums, tally, toTotals, type FileSums } from './log/sums';
@@ -198,7 +199,7 @@ export class DeltaFileIndex extends FileIndex {
       addSums(sums, group.sums);
       runs.push(group.places);
     }
-    return { sums, places: sortedPlaces(runs) };
+    return { sums, places: sortedTogether(runs) };
   }
 
   async #evaluate(filter: FileFilter, task: Task): Promise<Verdicts | undefined> {
@@ -235,7 +236,7 @@ export class DeltaFileIndex extends FileIndex {
     if (side === 'kept' && kept.places) return [...kept.places.subarray(offset, offset + limit)];
     if (side === 'skipped' && !kept.places) return [];
     const live = new Set(touched.loose.map(({ place }) => place));
-    const omitted = sortedPlaces([
+    const omitted = sortedTogether([
       touched.places.filter((place) => !live.has(place)),
       (side === 'skipped' && kept.places) || [],
     ]);

@@ -4,6 +4,7 @@ import { count } from '../../contract/text';
 import type { Session } from '../duckdb/session';
 import { itemsOf } from '../duckdb/values';
 import type { DataFile, PositionDeletes } from '../model/data-file';
+import { sortedTogether } from '../util/collections';
 import { mapBounded } from '../util/concurrency';
 
 /**
@@ -26,13 +27,7 @@ function positionDeletes({ deletes }: Pick<DataFile, 'deletes'>): PositionDelete
 /** A file's deleted positions, sorted. A position that is deleted twice appears twice. */
 export async function deletedIn(file: DataFile): Promise<Float64Array> {
   const lists = await mapBounded(positionDeletes(file), (deletes) => deletes.positions());
-  const all = new Float64Array(lists.reduce((total, { length }) => total + length, 0));
-  let filled = 0;
-  for (const list of lists) {
-    all.set(list, filled);
-    filled += list.length;
-  }
-  return all.sort();
+  return sortedTogether(lists);
 }
 
 function setBits(bits: Uint8Array, positions: ArrayLike<number>, rows: number): void {

@@ -23,3 +23,14 @@ export async function firstWhere<T>(
   }
   return low;
 }
+
+/** All the numbers of several lists, which may have millions, in order. Repeats stay. */
+export function sortedTogether(lists: readonly ArrayLike<number>[]): Float64Array {
+  const all = new Float64Array(sumOf(lists, ({ length }) => length));
+  let filled = 0;
+  for (const list of lists) {
+    all.set(list, filled);
+    filled += list.length;
+  }
+  return all.sort();
+}

@@ -2,16 +2,6 @@ import type { Page } from '../../model/snapshot';
 
 /** Lists of places in a checkpoint, which can have millions of items. */
 
-export function sortedPlaces(runs: ArrayLike<number>[]): Float64Array {
-  const places = new Float64Array(runs.reduce((total, { length }) => total + length, 0));
-  let filled = 0;
-  for (const run of runs) {
-    places.set(run, filled);
-    filled += run.length;
-  }
-  return places.sort();
-}
-
 /** A page of the places in `runs` that are not `omitted`. Both ascend. */
 export function pageWithout(
   runs: Iterable<number>[],

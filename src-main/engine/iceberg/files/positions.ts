@@ -7,7 +7,7 @@ import { itemsOf } from '../../duckdb/values';
 import { isCorrupt, reasonOf } from '../../scan/corruption';
 import { parquetPaths } from '../../scan/presence';
 import { inBatch } from '../../storage/storage';
-import { sumOf } from '../../util/collections';
+import { sortedTogether } from '../../util/collections';
 import { InFlight } from '../../util/in-flight';
 import { UNATTENDED } from '../../util/task';
 import { damaged, readTableFile } from '../damage';
@@ -29,16 +29,6 @@ interface Wanted {
 
 function sizeOf(positions: PositionsByFile): number {
   return [...positions].reduce((total, [path, rows]) => total + path.length + rows.byteLength, 1);
-}
-
-function sorted(parts: Float64Array[]): Float64Array {
-  const all = new Float64Array(sumOf(parts, ({ length }) => length));
-  let filled = 0;
-  for (const part of parts) {
-    all.set(part, filled);
-    filled += part.length;
-  }
-  return all.sort();
 }
 
 /** Reads the rows that position delete files and deletion vectors remove. */
@@ -127,7 +117,9 @@ export class PositionReader {
       }
     };
     await inBatch(storage, () => database.withSession(UNATTENDED, query));
-    return parts.map((byFile) => new Map([...byFile].map(([path, some]) => [path, sorted(some)])));
+    return parts.map(
+      (byFile) => new Map([...byFile].map(([path, some]) => [path, sortedTogether(some)])),
+    );
   }
 
   async #readAlone(wanted: Wanted): Promise<PositionsByFile> {
